@@ -1,0 +1,17 @@
+"""The three labels, the abstention, and the one formula made from them."""
+
+from collections.abc import Mapping
+
+SCORED = ("negative", "neutral", "positive")
+UNSCORED = "unscored"
+LABELS = (*SCORED, UNSCORED)
+
+
+def scored_total(counts: Mapping[str, int]) -> int:
+    return sum(counts[label] for label in SCORED)
+
+
+def net_sentiment(counts: Mapping[str, int]) -> float | None:
+    """100 × (positive − negative) / scored posts, or None when nothing is scored."""
+    scored = scored_total(counts)
+    return 100 * (counts["positive"] - counts["negative"]) / scored if scored else None
