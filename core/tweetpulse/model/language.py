@@ -1,0 +1,60 @@
+"""Which language a post is in: its source's tag if usable, else a linear model over letter sequences."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tweetpulse.model.folder import SHIPPED
+from tweetpulse.text.clean import LINK, lower
+
+OTHER = "und"
+CLASSES = ("en", "tr", OTHER)
+FEATURE_BITS = 17
+SHIPPED_WEIGHTS = SHIPPED / "languages.npy"
+
+_GRAM_BYTES = (2, 4, 6)
+_MAX_CHARS = 280
+# X's tags for posts of only links, mentions, tags or emoji, and spreadsheets' words for nothing.
+_NOT_LANGUAGES = ["und", "zxx", "art", "qam", "qct", "qht", "qme", "qst", "nan", "na", "unk"]
+_THREE_LETTERS = {"eng": "en", "tur": "tr"}
+
+
+def usable_tag(tag: pl.Expr) -> pl.Expr:
+    """`en-GB` as `en`; null for anything that names no language."""
+    code = tag.str.to_lowercase().str.extract(r"^([a-z]{2,3})(?:[-_]|$)").replace(_THREE_LETTERS)
+    return pl.when(~code.is_in(_NOT_LANGUAGES)).then(code)
+
+
+def features(texts: pl.Series) -> tuple[list[NDArray[np.intp]], NDArray[np.intp]]:
+    """For each gram size, the hashed gram at each byte of the joined texts; and where each text starts."""
+    letters = (
+        lower(pl.col("text").str.head(_MAX_CHARS))
+        .str.replace_all(rf"^rt |{LINK}|[@#]\w+", " ")
+        .str.extract_all(r"[\p{L}']+")
+        .list.join(" ")
+    )
+    # The NUL bytes keep any gram from reaching into the next text.
+    padded = texts.to_frame("text").select(" " + letters + " " + "\0" * (max(_GRAM_BYTES) - 2)).to_series()
+    sizes = padded.str.len_bytes().to_numpy().astype(np.intp)
+    data = padded.str.join("").item().encode() + b" " + bytes(8)
+    windows = np.ndarray((int(sizes.sum()),), "<u8", data, strides=(1,)).copy()
+    hashed = []
+    for size in _GRAM_BYTES:
+        grams = (windows << np.uint64(64 - 8 * size) >> np.uint64(64 - 8 * size)) + np.uint64(size << 56)
+        hashed.append((grams * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - FEATURE_BITS)).view(np.intp))
+    return hashed, np.cumsum(sizes) - sizes
+
+
+class LanguageIdentifier:
+    """The weights are whole numbers, so sums are exact and no text's language depends on its batch."""
+
+    def __init__(self, weights: Path = SHIPPED_WEIGHTS) -> None:
+        self._weights = np.load(weights, allow_pickle=False).astype(np.int32)
+
+    def identify(self, texts: pl.Series) -> pl.Series:
+        hashed, starts = features(texts)
+        # Row i holds class i + 1's lead over English, which is also the answer when there are no letters.
+        leads = [np.add.reduceat(sum(row.take(grams) for grams in hashed), starts) for row in self._weights]
+        return pl.Series("lang", CLASSES).gather(np.argmax([np.zeros_like(starts), *leads], axis=0))

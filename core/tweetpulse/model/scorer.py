@@ -1,0 +1,39 @@
+"""Posts in, language, label and probabilities out."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from tweetpulse.labels import LABELS, SCORED, UNSCORED
+from tweetpulse.model.classifier import Classifier
+from tweetpulse.model.folder import ModelFolder
+from tweetpulse.model.language import LanguageIdentifier, usable_tag
+
+
+class Scorer:
+    def __init__(self, models: Mapping[str, ModelFolder]) -> None:
+        self._classifiers = {lang: Classifier(folder) for lang, folder in models.items()}
+        self._identifier = LanguageIdentifier()
+
+    def score(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """Settle `lang` from the tag or the `text`, and add `label` and the three probabilities.
+
+        A post in a language without a model is `unscored`, with null probabilities.
+        """
+        texts = posts["text"]
+        langs = posts.select(usable_tag(pl.col("lang"))).to_series()
+        if len(untagged := langs.is_null().arg_true()):
+            langs = langs.scatter(untagged, self._identifier.identify(texts.gather(untagged)))
+        probabilities = np.full((posts.height, len(SCORED)), np.nan)
+        labels = np.full(posts.height, LABELS.index(UNSCORED))
+        for lang, classifier in self._classifiers.items():
+            if len(rows := (langs == lang).arg_true().to_numpy()):
+                probabilities[rows] = classifier.probabilities(texts.gather(rows))
+                labels[rows] = probabilities[rows].argmax(axis=1)
+        columns = zip(SCORED, probabilities.round(4).T, strict=True)
+        return posts.with_columns(
+            langs.alias("lang"),
+            pl.Series("label", LABELS).gather(labels),
+            *(pl.Series(name, column, nan_to_null=True) for name, column in columns),
+        )

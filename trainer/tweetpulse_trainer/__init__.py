@@ -1,0 +1,1 @@
+"""Training with Keras, and export to model folders. Needs the `train` extra."""
