@@ -1,0 +1,110 @@
+"""Consuming from Kafka. The positions in SQL decide where to read; Kafka's own only follow them."""
+
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
+from kafka.errors import KafkaError
+
+from tweetpulse import instants
+from tweetpulse.bus import Delivery, messages
+from tweetpulse.bus.kafka_cluster import KafkaSettings, ensure_topic, explained
+
+log = logging.getLogger(__name__)
+
+_REQUEST_MS = 15_000
+
+
+class KafkaSubscription:
+    def __init__(self, settings: KafkaSettings, group: str, stored: Callable[[], Mapping[str, int]]) -> None:
+        """`stored` reads the cursors in SQL."""
+        self._settings = settings
+        self._stored = stored
+        topic = ensure_topic(settings)
+        self._topic_id = topic.id
+        self._next: dict[TopicPartition, int] = {}
+        with explained(settings, "reach"):
+            self._consumer = KafkaConsumer(
+                settings.topic,
+                **settings.client_config(),
+                group_id=group,
+                enable_auto_commit=False,
+                auto_offset_reset="earliest",
+                isolation_level="read_committed",
+                max_poll_records=5000,
+                fetch_max_bytes=2_000_000,
+                fetch_max_wait_ms=100,
+                # A killed processor's partitions are idle for this long.
+                session_timeout_ms=10_000,
+                heartbeat_interval_ms=1000,
+            )
+
+    def poll(self, wait_seconds: float) -> Delivery | None:
+        with explained(self._settings, "read from"):
+            polled = self._consumer.poll(timeout_ms=wait_seconds * 1000)
+            for partition in self._adopt_assignment():
+                polled.pop(partition, None)
+        fresh: list[Any] = []
+        moves = {}
+        for partition, records in polled.items():
+            # After a rebalance the client goes back to Kafka's offset, which trails ours.
+            start = self._next.get(partition)
+            if start is not None and (records := [record for record in records if record.offset >= start]):
+                self._next[partition] = records[-1].offset + 1
+                moves[self._cursor(partition)] = (start, self._next[partition])
+                fresh += records
+        if not fresh:
+            return None
+        batch = messages.decode([(f"{r.topic}/{r.partition}", r.offset, r.value or b"") for r in fresh])
+        return Delivery(batch, min(instants.now(), *(record.timestamp for record in fresh)), moves)
+
+    def commit(self, delivery: Delivery) -> None:
+        offsets = {
+            partition: OffsetAndMetadata(move[1], "", -1)
+            for partition in self._consumer.assignment()
+            if (move := delivery.moves.get(self._cursor(partition)))
+        }
+        try:
+            self._consumer.commit(offsets, timeout_ms=_REQUEST_MS)
+        except KafkaError as error:
+            log.info("Kafka did not take the offsets (%s); the ones in SQL stand.", type(error).__name__)
+
+    def rewind(self) -> None:
+        self._next.clear()
+
+    def drained(self) -> bool:
+        """True once every partition, ours or another processor's, has been read to its end."""
+        topic = self._settings.topic
+        with explained(self._settings, "read from"):
+            partitions = [
+                TopicPartition(topic, number) for number in self._consumer.partitions_for_topic(topic)
+            ]
+            ends = self._consumer.end_offsets(partitions, timeout_ms=_REQUEST_MS)
+            starts = self._consumer.beginning_offsets(partitions, timeout_ms=_REQUEST_MS)
+            stored = self._stored()
+            for partition, end in ends.items():
+                reached = max(starts[partition], stored.get(self._cursor(partition), 0))
+                if reached < end and partition in self._next:
+                    # The client's position also passes transaction markers, which are not messages.
+                    reached = self._consumer.position(partition, timeout_ms=_REQUEST_MS) or 0
+                if reached < end:
+                    return False
+        return bool(ends)
+
+    def close(self) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=5000)
+
+    def _cursor(self, partition: TopicPartition) -> str:
+        return f"kafka/{self._topic_id}/{partition.partition}"
+
+    def _adopt_assignment(self) -> set[TopicPartition]:
+        """Send newly assigned partitions to their position in SQL, and return them."""
+        assigned: set[TopicPartition] = self._consumer.assignment()
+        self._next = {partition: offset for partition, offset in self._next.items() if partition in assigned}
+        if new := assigned - self._next.keys():
+            stored = self._stored()
+            for partition in new:
+                self._next[partition] = stored.get(self._cursor(partition), 0)
+                self._consumer.seek(partition, self._next[partition])
+        return new

@@ -1,0 +1,128 @@
+"""Batches as the JSON messages described in docs/messages.md."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import astuple
+
+from tweetpulse import batch as batches
+from tweetpulse.batch import DELETION, POST, Batch, Checkpoint, Count, Reject
+from tweetpulse.keys import fill_keys
+
+VERSION = 1
+# A broker takes 1 MB by default. A message ends with the item that passes this, which may be 600 KB.
+_MESSAGE_BYTES = 200_000
+
+_Id = Annotated[str, Meta(min_length=1, max_length=batches.MAX_FIELD_CHARS)]
+
+
+class _Post(msgspec.Struct, kw_only=True, gc=False):
+    key: _Id | None = None
+    id: _Id | None = None
+    platform: _Id | None = None
+    source: _Id = "kafka"
+    import_id: Count = 0
+    created_at: Count | Annotated[datetime, Meta(tz=True)] | None = None
+    version: Count = 0
+    author: str | None = None
+    author_id: str | None = None
+    text: str
+    lang: str | None = None
+    link: str | None = None
+    reply: bool = False
+    retweet: bool = False
+    likes: Count | None = None
+    reposts: Count | None = None
+    replies: Count | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.created_at, datetime):
+            self.created_at = round(self.created_at.timestamp() * 1000)
+
+
+class _Deletion(msgspec.Struct, gc=False):
+    key: Annotated[_Id, Meta(pattern=r"^[^\x00]*$")]
+    import_id: Count = 0
+
+
+class _Message(msgspec.Struct):
+    v: int
+    posts: list[msgspec.Raw] = []
+    deletions: list[_Deletion] = []
+    rejects: list[Reject] = []
+    checkpoints: list[Checkpoint] = []
+
+
+_decode_message = msgspec.json.Decoder(_Message).decode
+_decode_post = msgspec.json.Decoder(_Post).decode
+
+
+def encode(batch: Batch, partitions: int) -> Iterator[tuple[int, bytes]]:
+    """Yield (partition, message). A key always gets the same partition."""
+    for name, frame in (("posts", batch.posts), ("deletions", batch.deletions)):
+        items: list[list[bytes]] = [[] for _ in range(partitions)]
+        for key, item in zip(frame["key"], frame.write_ndjson().encode().splitlines(), strict=True):
+            items[zlib.crc32(key.encode()) % partitions].append(item)
+        for partition, some in enumerate(items):
+            yield from ((partition, message) for message in _pack(name, some))
+    for name, records in (("rejects", batch.rejects), ("checkpoints", batch.checkpoints)):
+        yield from ((0, message) for message in _pack(name, list(map(msgspec.json.encode, records))))
+
+
+def _pack(name: str, items: list[bytes]) -> Iterator[bytes]:
+    start = size = 0
+    for end, item in enumerate(items, 1):
+        size += len(item)
+        if size >= _MESSAGE_BYTES or end == len(items):
+            yield b'{"v":%d,"%b":[%b]}' % (VERSION, name.encode(), b",".join(items[start:end]))
+            start, size = end, 0
+
+
+def decode(messages: Sequence[tuple[str, int, bytes]]) -> Batch:
+    """Read (place, offset, message) triples. What cannot be read becomes a reject; nothing raises."""
+    posts: list[_Post] = []
+    origins: list[tuple[str, int, msgspec.Raw]] = []
+    deletions: list[_Deletion] = []
+    rejects: list[Reject] = []
+    checkpoints: list[Checkpoint] = []
+
+    def set_aside(place: str, offset: int, raw: bytes | msgspec.Raw, reason: object) -> None:
+        text = bytes(raw).decode(errors="backslashreplace")[: batches.MAX_RAW_CHARS]
+        rejects.append(Reject(place=place, line=offset, reason=str(reason), raw=text))
+
+    for place, offset, value in messages:
+        try:
+            message = _decode_message(value)
+        except batches.JSON_ERRORS as error:
+            set_aside(place, offset, value, error)
+            continue
+        if message.v != VERSION:
+            set_aside(place, offset, value, f"message version {message.v}, where {VERSION} is known")
+            continue
+        if not (message.posts or message.deletions or message.rejects or message.checkpoints):
+            set_aside(place, offset, value, "a message with no posts, deletions, rejects or checkpoints")
+        for raw in message.posts:
+            try:
+                posts.append(_decode_post(raw))
+                origins.append((place, offset, raw))
+            except batches.JSON_ERRORS as error:
+                set_aside(place, offset, raw, error)
+        deletions += message.deletions
+        rejects += message.rejects
+        checkpoints += message.checkpoints
+
+    frame = batches.as_posts(batches.frame_of(map(astuple, posts), POST))
+    faults = batches.faults(frame)
+    for row in faults.is_not_null().arg_true():
+        place, offset, raw = origins[int(row)]
+        set_aside(place, offset, raw, faults[row])
+    return Batch(
+        fill_keys(frame.filter(faults.is_null())),
+        batches.frame_of(map(astuple, deletions), DELETION),
+        rejects,
+        checkpoints,
+    )
