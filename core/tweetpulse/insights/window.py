@@ -1,0 +1,68 @@
+"""A stretch of time, and how rollups and posts share the work of answering for it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import Any
+
+import sqlalchemy as sa
+
+from tweetpulse import instants
+from tweetpulse.batch import EARLIEST_TIME, LATEST_TIME
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.store import schema
+
+
+@dataclass(frozen=True)
+class Window:
+    """From `since` up to but not including `until`. With neither, it also holds the posts without a time."""
+
+    since: int | None = None
+    until: int | None = None
+
+    @classmethod
+    def parse(cls, since: str | None, until: str | None, zone: tzinfo) -> "Window":
+        start, end = (instants.from_iso(text, zone) if text else None for text in (since, until))
+        if start is not None and end is not None and start > end:
+            raise TweetpulseError(f"The window starts ({since}) after it ends ({until}); swap the two.")
+        return cls(start, end)
+
+    def holds(self, time: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+        if self == EVERYTHING:
+            return sa.true()
+        since, until = self._bounds()
+        return (time >= since) & (time < until)
+
+    def pieces(self, spans: Sequence[int]) -> Iterator[tuple[int | None, "Window"]]:
+        """Cut into whole buckets of each span, longest first, and edges whose span is None."""
+        since, until = self._bounds()
+        if since >= until:
+            return
+        if not spans or self == EVERYTHING:
+            yield (spans[0] if spans else None), self
+            return
+        span, *shorter = spans
+        first, last = -(-since // span) * span, until // span * span
+        if first >= last:
+            yield from self.pieces(shorter)
+            return
+        yield span, Window(first, last)
+        yield from Window(since, first).pieces(shorter)
+        yield from Window(last, until).pieces(shorter)
+
+    def _bounds(self) -> tuple[int, int]:
+        return max(self.since or 0, EARLIEST_TIME), LATEST_TIME if self.until is None else self.until
+
+
+EVERYTHING = Window()
+
+
+def in_rollup(table: sa.Table, span: int, piece: Window) -> sa.ColumnElement[bool]:
+    return (table.c.topic_id == schema.ALL_TOPICS) & (table.c.span == span) & piece.holds(table.c.bucket)
+
+
+def extent(connection: sa.Connection) -> tuple[int, int] | None:
+    """The time of the first post and the instant after the last, or None if no post has a time."""
+    time = schema.posts.c.created_at
+    first, last = (connection.scalar(sa.select(end(time))) for end in (sa.func.min, sa.func.max))
+    return None if first is None or last is None else (first, last + 1)

@@ -1,0 +1,133 @@
+"""Opening a database, and its transactions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.store import schema
+
+_LOCK_WAIT_SECONDS = 60
+_MIGRATION_LOCK = 0x7477_6565_7470
+
+
+class Store:
+    """Safe to share between threads. A database failure is raised as a `TweetpulseError`."""
+
+    def __init__(self, location: str, *, create: bool = True) -> None:
+        """Open a SQLite path or a SQLAlchemy URL, and bring its tables up to date."""
+        url = _parse(location)
+        self._sqlite = url.get_backend_name() == "sqlite"
+        # The query may hold a password too.
+        self.name = (
+            str(url.database) if self._sqlite else url.set(query={}).render_as_string(hide_password=True)
+        )
+        if self._sqlite and not create and not Path(self.name).exists():
+            raise self._absent()
+        self._engine = _sqlite_engine(url) if self._sqlite else _postgresql_engine(url)
+        try:
+            self._migrate(create)
+            with self.reading() as connection:
+                self.id: str = connection.execute(sa.select(schema.state.c.id)).scalar_one()
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """One snapshot, so that figures read together agree. Never waits for a writer."""
+        with self._transaction(
+            "BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        ) as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """A transaction, committed on leaving. Writers take turns, so none can deadlock or double a post."""
+        with self._transaction("BEGIN IMMEDIATE", "SELECT 1 FROM state FOR UPDATE") as connection:
+            yield connection
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _transaction(self, on_sqlite: str, on_postgresql: str) -> Iterator[sa.Connection]:
+        try:
+            with self._engine.begin() as connection:
+                connection.exec_driver_sql(on_sqlite if self._sqlite else on_postgresql)
+                yield connection
+        # The second kind comes from bulk statements, which go to the driver directly.
+        except (DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
+            cause = str(getattr(error, "orig", error)).splitlines()[0]
+            remedy = "its folder exists and can be written" if self._sqlite else "the server is running"
+            raise TweetpulseError(
+                f"Cannot use the database {self.name} ({cause}); check --db, and that {remedy}."
+            ) from None
+
+    def _migrate(self, create: bool) -> None:
+        with self.reading() as connection:
+            tables = set(sa.inspect(connection).get_table_names())
+            ours = {"alembic_version", "state", "post_counts"} <= tables
+            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if ours else None
+        if revision == schema.REVISION:
+            return
+        if revision and revision > schema.REVISION:
+            raise TweetpulseError(f"{self.name} comes from a newer Tweetpulse; upgrade to open it.")
+        if not ours and tables & {"alembic_version", *schema.metadata.tables}:
+            raise TweetpulseError(f"{self.name} holds another program's tables; give --db a new database.")
+        if not ours and not create:
+            raise self._absent()
+
+        from alembic import command, config  # Slow to import, and seldom needed.
+
+        if self._sqlite:
+            with self._transaction("PRAGMA journal_mode = WAL", ""):
+                pass
+        with self._transaction(
+            "BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+        ) as connection:
+            settings = config.Config(attributes={"connection": connection})
+            settings.set_main_option("script_location", "tweetpulse.store:migrations")
+            command.upgrade(settings, "head")
+
+    def _absent(self) -> TweetpulseError:
+        return TweetpulseError(
+            f"There is no Tweetpulse database at {self.name}; check --db, or `run` a file first."
+        )
+
+
+def _parse(location: str) -> sa.URL:
+    try:
+        url = sa.make_url(location) if "://" in location else sa.URL.create("sqlite", database=location)
+    except (ArgumentError, ValueError):
+        url = None
+    if url and url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url and url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url.set(drivername="sqlite", database=str(Path(str(url.database)).expanduser()))
+    raise TweetpulseError(
+        "--db is neither a file nor a PostgreSQL URL; write postgresql://USER@HOST:PORT/NAME."
+    )
+
+
+def _sqlite_engine(url: sa.URL) -> sa.Engine:
+    # The driver's own transactions begin too late for a snapshot or a lock, so `Store` begins them.
+    engine = sa.create_engine(url, connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None})
+
+    @sa.event.listens_for(engine, "connect")
+    def tune(connection: Any, _: object) -> None:
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA cache_size = -64000")
+        connection.execute("PRAGMA wal_autocheckpoint = 10000")
+
+    return engine
+
+
+def _postgresql_engine(url: sa.URL) -> sa.Engine:
+    # A plan prepared while the tables were empty would go on scanning them when they are full.
+    arguments = {"connect_timeout": 5, "prepare_threshold": None, "client_encoding": "utf8"}
+    return sa.create_engine(url, pool_pre_ping=True, connect_args=arguments)

@@ -1,0 +1,26 @@
+"""Post counts by time and filter, kept in step with the posts."""
+
+import polars as pl
+import sqlalchemy as sa
+
+from tweetpulse.instants import HOUR, MINUTE
+from tweetpulse.store import bulk, schema
+
+COUNT_SPANS = (HOUR, MINUTE)
+CELL = schema.post_counts.primary_key.columns.keys()
+
+
+def cells(posts: pl.DataFrame, span: int) -> pl.DataFrame:
+    """The rollup cell that each post falls in."""
+    return posts.with_columns(
+        topic_id=pl.lit(schema.ALL_TOPICS, pl.Int64),
+        span=pl.lit(span, pl.Int64),
+        bucket=(pl.col("created_at") // span * span).fill_null(schema.UNDATED),
+    ).select(CELL)
+
+
+def count_posts(connection: sa.Connection, changed: pl.DataFrame) -> None:
+    """Add each post's `sign`, 1 or -1, to its cells."""
+    signed = pl.concat(cells(changed, span).with_columns(posts=changed["sign"]) for span in COUNT_SPANS)
+    sums = signed.group_by(CELL).sum().filter(pl.col("posts") != 0).sort(CELL)
+    bulk.upsert(connection, schema.post_counts, sums, add=True)

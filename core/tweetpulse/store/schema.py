@@ -1,0 +1,167 @@
+"""The tables. Times are milliseconds since 1970 in UTC. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+
+REVISION = "0001"
+ALL_TOPICS = 0
+UNDATED = -1
+"""The rollup bucket of posts without a time."""
+
+metadata = MetaData()
+# Only a column declared INTEGER becomes SQLite's own row id.
+_RowId = BigInteger().with_variant(Integer(), "sqlite")
+
+
+def _key(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _cell() -> list[Column[Any]]:
+    """What a rollup row is about: `span` milliseconds from `bucket`, and one value of each filter."""
+    return [
+        _key("topic_id", Integer),
+        _key("span", BigInteger),
+        _key("bucket", BigInteger),
+        _key("lang", Text),
+        _key("source", Text),
+        _key("label", Text),
+        _key("retweet", Boolean),
+    ]
+
+
+# One row. Writers take turns by updating it, and `changes` tells readers whether anything is new.
+state = Table(
+    "state", metadata, _key("id", Text), _required("changes", BigInteger), _required("last_seq", BigInteger)
+)
+
+posts = Table(
+    "posts",
+    metadata,
+    _key("seq", _RowId),
+    _required("key", Text),
+    Column("id", Text),
+    Column("platform", Text),
+    _required("source", Text),
+    _required("import_id", BigInteger),
+    Column("created_at", BigInteger),
+    _required("version", BigInteger),
+    Column("author", Text),
+    Column("author_id", Text),
+    _required("text", Text),
+    _required("lang", Text),
+    Column("link", Text),
+    _required("reply", Boolean),
+    _required("retweet", Boolean),
+    Column("likes", BigInteger),
+    Column("reposts", BigInteger),
+    Column("replies", BigInteger),
+    _required("label", Text),
+    Column("negative", Double),
+    Column("neutral", Double),
+    Column("positive", Double),
+    Index("posts_by_key", "key", unique=True),
+    Index("posts_by_time", "created_at"),
+)
+
+# A deletion of a post that was never held has an expiry; the others are kept for good.
+deletions = Table(
+    "deletions",
+    metadata,
+    _key("key", Text),
+    Column("expires_at", BigInteger),
+    Index("deletions_by_expiry", "expires_at"),
+)
+
+post_counts = Table(
+    "post_counts", metadata, *_cell(), _required("posts", BigInteger), sqlite_with_rowid=False
+)
+
+terms = Table(
+    "terms",
+    metadata,
+    _key("id", Integer),
+    _required("term", Text),
+    Index("terms_by_term", "term", unique=True),
+)
+
+# A cell's counts are the sum of its rows, each a packed list of (term id, posts) written by one change.
+term_counts = Table(
+    "term_counts", metadata, *_cell(), _key("change", BigInteger), _required("packed", LargeBinary)
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    _key("id", BigInteger),
+    _required("name", Text),
+    Column("fingerprint", Text),
+    _required("line", BigInteger),
+    _required("finished", Boolean),
+    _required("updated_at", BigInteger),
+)
+
+outcomes = Table(
+    "outcomes", metadata, _key("import_id", BigInteger), _key("outcome", Text), _required("rows", BigInteger)
+)
+
+rejects = Table(
+    "rejects",
+    metadata,
+    _key("digest", Text),
+    _required("import_id", BigInteger),
+    _required("place", Text),
+    _required("line", BigInteger),
+    _required("reason", Text),
+    _required("raw", Text),
+)
+
+cursors = Table("cursors", metadata, _key("name", Text), _required("position", BigInteger))
+
+model_files = Table(
+    "model_files", metadata, _key("lang", Text), _key("name", Text), _required("data", LargeBinary)
+)
+
+processors = Table(
+    "processors",
+    metadata,
+    _key("id", Text),
+    _required("seen_at", BigInteger),
+    Column("stored_at", BigInteger),
+    _required("posts_per_second", Double),
+    _required("behind_seconds", Double),
+)
+
+# The tables below hold what a person or a live source decides. No command writes them yet.
+
+topics = Table(
+    "topics",
+    metadata,
+    _key("id", Integer),
+    _required("name", Text),
+    _required("query", Text),
+    Index("topics_by_name", "name", unique=True),
+)
+
+post_topics = Table(
+    "post_topics", metadata, _key("topic_id", Integer), _key("seq", BigInteger), sqlite_with_rowid=False
+)
+
+# By key, so that a correction outlives a replay and a change of model.
+corrections = Table(
+    "corrections", metadata, _key("key", Text), _required("label", Text), _required("made_at", BigInteger)
+)
+
+coverage = Table(
+    "coverage",
+    metadata,
+    _key("source", Text),
+    _key("topic_id", Integer),
+    _key("since", BigInteger),
+    _required("until", BigInteger),
+)

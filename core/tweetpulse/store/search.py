@@ -1,0 +1,44 @@
+"""The index from token to post. Both databases are handed our tokens and do no tokenising of their own."""
+
+from collections.abc import Sequence
+
+import polars as pl
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
+
+from tweetpulse.store import bulk, schema
+
+_index = sa.table("post_search", sa.column("rowid"), sa.column("seq", sa.BigInteger), sa.column("tokens"))
+# PostgreSQL cannot index an entry of over 2,700 bytes, and nobody searches for one.
+_LONG_TOKEN = r"[^ ]{200,}"
+
+
+def add(connection: sa.Connection, posts: pl.DataFrame) -> None:
+    rows = _entries(posts)
+    bulk.insert(
+        connection, _index.name, rows.rename({"seq": "rowid"}) if bulk.on_sqlite(connection) else rows
+    )
+
+
+def remove(connection: sa.Connection, posts: pl.DataFrame) -> None:
+    if bulk.on_sqlite(connection):
+        # The index keeps no copy of the tokens, so it has to be told which to forget.
+        rows = _entries(posts).select("tokens", rowid="seq", post_search=pl.lit("delete"))
+        bulk.insert(connection, _index.name, rows)
+    else:
+        connection.execute(
+            sa.delete(_index).where(bulk.among(connection, _index.c.seq, posts["seq"].to_list()))
+        )
+
+
+def holding_any(connection: sa.Connection, tokens: Sequence[str]) -> sa.ColumnElement[bool]:
+    """A condition on `posts`."""
+    if bulk.on_sqlite(connection):
+        phrases = " OR ".join('"' + token.replace('"', '""') + '"' for token in tokens)
+        return schema.posts.c.seq.in_(sa.select(_index.c.rowid).where(_index.c.tokens.match(phrases)))
+    held = sa.func.string_to_array(_index.c.tokens, sa.literal_column("' '"), type_=postgresql.ARRAY(sa.Text))
+    return schema.posts.c.seq.in_(sa.select(_index.c.seq).where(held.overlap(list(tokens))))
+
+
+def _entries(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.select("seq", pl.col("tokens").list.join(" ").str.replace_all(_LONG_TOKEN, ""))

@@ -1,0 +1,109 @@
+"""Storing a scored batch so that each post counts once, whatever came before it and in whatever order."""
+
+from collections.abc import Mapping
+
+import polars as pl
+import sqlalchemy as sa
+
+from tweetpulse.batch import Batch
+from tweetpulse.instants import DAY
+from tweetpulse.store import bulk, cursors, ledger, rollups, schema, search
+from tweetpulse.store.database import Store
+from tweetpulse.store.term_counts import TermCounter
+from tweetpulse.text.tokens import tokens
+
+# A firehose reports everyone's deletions. This is how long one waits for its post to turn up.
+UNHELD_DELETION_LIFE = 2 * DAY
+_COUNTED = ("seq", "created_at", "lang", "source", "label", "retweet", "tokens")
+
+
+class Writer:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._terms = TermCounter()
+
+    def write(self, batch: Batch, moves: Mapping[str, tuple[int, int]], now: int) -> None:
+        """Commit the posts, their rollups, the account and the cursors together, or nothing.
+
+        The posts have been scored and carry their `tokens`. Raises `CursorMoved` on a stale batch.
+        """
+        try:
+            with self._store.writing() as connection:
+                cursors.move(connection, moves)
+                self._apply(connection, batch, now)
+        except BaseException:
+            self._terms = TermCounter()
+            raise
+
+    def _apply(self, connection: sa.Connection, batch: Batch, now: int) -> None:
+        keys = pl.concat([batch.posts["key"], batch.deletions["key"]]).unique().sort().to_list()
+        table = schema.posts
+        query = sa.select(table.c.key, table.c.seq, table.c.version.label("held_version"))
+        held = bulk.select(connection, query.where(bulk.among(connection, table.c.key, keys)))
+        deleted = _note_deletions(connection, batch, keys, held["key"], now)
+
+        judged = _judge(batch.posts.join(held, on="key", how="left", maintain_order="left"), deleted)
+        ledger.record(connection, batch, judged, now)
+        kept = judged.filter(pl.col("outcome").is_in([ledger.STORED, ledger.EDIT]))
+        kept = kept.filter(pl.col("key").is_last_distinct())
+        outdated = pl.concat(
+            [kept["seq"].drop_nulls(), held.filter(pl.col("key").is_in(deleted.implode()))["seq"]]
+        )
+        if kept.is_empty() and outdated.is_empty():
+            return
+
+        state = schema.state
+        turn = state.update().values(changes=state.c.changes + 1, last_seq=state.c.last_seq + kept.height)
+        change, last_seq = connection.execute(turn.returning(state.c.changes, state.c.last_seq)).one()
+        kept = kept.with_columns(seq=pl.int_range(last_seq - kept.height + 1, last_seq + 1))
+        changed = kept.select(*_COUNTED, sign=pl.lit(1, pl.Int64))
+        if len(outdated):
+            changed = pl.concat(
+                [changed, _remove(connection, outdated).select(*_COUNTED, sign=pl.lit(-1, pl.Int64))]
+            )
+        bulk.insert(connection, table.name, kept.select(table.columns.keys()))
+        search.add(connection, kept)
+        rollups.count_posts(connection, changed)
+        self._terms.count(connection, changed, change)
+
+
+def _judge(posts: pl.DataFrame, deleted: pl.Series) -> pl.DataFrame:
+    """Add each post's `outcome`, as if they had come one by one."""
+    newest = pl.col("held_version")
+    if posts["key"].n_unique() < posts.height:
+        newest = pl.max_horizontal(newest, pl.col("version").cum_max().shift().over("key"))
+    return posts.with_columns(
+        outcome=pl.when(pl.col("key").is_in(deleted.implode()))
+        .then(pl.lit(ledger.SKIPPED + "deleted"))
+        .when(newest.is_null())
+        .then(pl.lit(ledger.STORED))
+        .when(pl.col("version") > newest)
+        .then(pl.lit(ledger.EDIT))
+        .otherwise(pl.lit(ledger.DUPLICATE))
+    )
+
+
+def _note_deletions(
+    connection: sa.Connection, batch: Batch, keys: list[str], held: pl.Series, now: int
+) -> pl.Series:
+    """Record the batch's deletions, and return which of `keys` are deleted, now or earlier."""
+    table = schema.deletions
+    connection.execute(table.delete().where(table.c.expires_at < now))
+    earlier = bulk.select(connection, sa.select(table).where(bulk.among(connection, table.c.key, keys)))
+    new = batch.deletions.select("key", expires_at=pl.lit(now + UNHELD_DELETION_LIFE, pl.Int64))
+    deleted = pl.concat([earlier, new]).unique("key", keep="first")
+    seen = pl.col("key").is_in(pl.concat([held, batch.posts["key"]]).implode())
+    bulk.upsert(connection, table, deleted.with_columns(expires_at=pl.when(~seen).then("expires_at")))
+    return deleted["key"]
+
+
+def _remove(connection: sa.Connection, seqs: pl.Series) -> pl.DataFrame:
+    """Take posts out of the table and the index, and return them."""
+    table = schema.posts
+    chosen = bulk.among(connection, table.c.seq, seqs.to_list())
+    removed = bulk.select(connection, sa.select(table).where(chosen)).with_columns(
+        tokens=tokens(pl.col("text"))
+    )
+    connection.execute(table.delete().where(chosen))
+    search.remove(connection, removed)
+    return removed

@@ -1,0 +1,1 @@
+"""Takes batches from the bus, scores them and stores them."""

@@ -1,0 +1,76 @@
+"""The processor loop: poll, score, write, commit."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+
+import polars as pl
+
+from tweetpulse import instants
+from tweetpulse.batch import Batch
+from tweetpulse.bus import Delivery, Subscription
+from tweetpulse.model.scorer import Scorer
+from tweetpulse.store import heartbeats
+from tweetpulse.store.cursors import CursorMoved
+from tweetpulse.store.database import Store
+from tweetpulse.store.writer import Writer
+from tweetpulse.text.tokens import tokens
+from tweetpulse_processor.pace import Pace
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.2
+_BEAT_EVERY = instants.SECOND
+
+
+def prepare(batch: Batch, scorer: Scorer) -> Batch:
+    """The batch with its posts as `Writer` takes them."""
+    return replace(batch, posts=scorer.score(batch.posts).with_columns(tokens=tokens(pl.col("text"))))
+
+
+def process(
+    subscription: Subscription,
+    scorer: Scorer,
+    store: Store,
+    *,
+    stopping: Callable[[], bool] = lambda: False,
+    until_drained: bool = False,
+    clock: Callable[[], int] = instants.now,
+) -> int:
+    """Run until `stopping` or, if asked, until the bus is drained. Returns how many posts it handled.
+
+    Every batch taken from the bus is in SQL by then. One is written while the next is scored.
+    """
+    writer = Writer(store)
+    pace = Pace(clock())
+    handled = beat_at = 0
+
+    def write(delivery: Delivery) -> Delivery:
+        writer.write(delivery.batch, delivery.moves, clock())
+        pace.stored(delivery.batch.posts.height, delivery.published_at, clock())
+        return delivery
+
+    with ThreadPoolExecutor(1, "writer") as background:
+        writing: Future[Delivery] | None = None
+        while not (last := stopping()) or writing:
+            delivery = None if last else subscription.poll(0 if writing else _POLL_SECONDS)
+            if delivery:
+                delivery = replace(delivery, batch=prepare(delivery.batch, scorer))
+            try:
+                if writing:
+                    subscription.commit(written := writing.result())
+                    handled += written.batch.posts.height
+            except CursorMoved:
+                log.info("Another processor stored these messages first; going on from where it stopped.")
+                subscription.rewind()
+                delivery = None
+            if clock() - beat_at >= _BEAT_EVERY:
+                with store.writing() as connection:
+                    heartbeats.beat(connection, pace.heartbeat(beat_at := clock()))
+            writing = background.submit(write, delivery) if delivery else None
+            if until_drained and not writing and subscription.drained():
+                break
+    with store.writing() as connection:
+        heartbeats.sign_off(connection, pace.id)
+    return handled
