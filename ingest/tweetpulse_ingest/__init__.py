@@ -1,0 +1,1 @@
+"""Reads posts from their sources and publishes them to the bus."""

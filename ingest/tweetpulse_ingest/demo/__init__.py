@@ -1,0 +1,1 @@
+"""Made-up posts about made-up brands."""
