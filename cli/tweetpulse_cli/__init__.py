@@ -1,0 +1,1 @@
+"""The `tweetpulse` command: the only place that wires the parts together."""

@@ -1,0 +1,3 @@
+from tweetpulse_cli.main import main
+
+main()

@@ -1,0 +1,23 @@
+import logging
+from argparse import Namespace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tweetpulse import instants
+from tweetpulse_cli.embedded import run_embedded
+from tweetpulse_cli.interrupts import stop_on_signal
+from tweetpulse_cli.page_process import PageProcess
+from tweetpulse_ingest.demo.stream import Demo
+
+log = logging.getLogger(__name__)
+
+
+def execute(arguments: Namespace) -> None:
+    page = PageProcess(arguments)
+    stop = stop_on_signal()
+    log.info("Every brand and post in this demo is made up. Press Ctrl-C to stop.")
+    with TemporaryDirectory(prefix="tweetpulse-demo-") as folder:
+        db = str(Path(folder) / "demo.db")
+        run_embedded(
+            Demo(instants.now()).publish, db, page=page, model=None, stop=stop, when_stored=lambda _: None
+        )

@@ -1,0 +1,34 @@
+import logging
+import sys
+from argparse import Namespace
+
+import polars as pl
+
+from tweetpulse.labels import SCORED, UNSCORED
+from tweetpulse.model.folder import default_models
+from tweetpulse.model.scorer import Scorer
+from tweetpulse.tables.columns import NO_COLUMN
+from tweetpulse.tables.lines import TextFile
+from tweetpulse_cli.wiring import model_from
+from tweetpulse_ingest.archive import Archive
+from tweetpulse_ingest.formats import ReadOptions
+
+log = logging.getLogger(__name__)
+
+
+def execute(arguments: Namespace) -> None:
+    columns = {"time": NO_COLUMN} | ({"text": arguments.text_column} if arguments.text_column else {})
+    archive = Archive(
+        TextFile(arguments.file, arguments.encoding), ReadOptions(columns=columns, lang=arguments.lang)
+    )
+    scorer = Scorer(default_models(model_from(arguments)))
+    for posts, _, broken in archive.rows():
+        scored = scorer.score(posts).select("line", "lang", "label", *SCORED)
+        # A broken row keeps its place, so that the output lines up with the file.
+        gaps = pl.DataFrame({"line": [row.line for row in broken]}, {"line": pl.Int64}).with_columns(
+            label=pl.lit(UNSCORED)
+        )
+        for row in broken:
+            log.warning("Line %d is left unscored: %s", row.line, row.reason)
+        sys.stdout.write(pl.concat([scored, gaps], how="diagonal").sort("line").drop("line").write_ndjson())
+        sys.stdout.flush()

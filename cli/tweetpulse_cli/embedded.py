@@ -1,0 +1,59 @@
+"""Every part at once, joined by the in-process bus."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
+
+from tweetpulse.bus import Publisher
+from tweetpulse.bus.local import LocalBus
+from tweetpulse.model.folder import ModelFolder
+from tweetpulse.model.scorer import Scorer
+from tweetpulse.store.database import Store
+from tweetpulse.store.models import settle_models
+from tweetpulse_cli.page_process import PageProcess
+from tweetpulse_processor.processor import process
+
+log = logging.getLogger(__name__)
+
+
+def run_embedded(
+    source: Callable[[Publisher, threading.Event], None],
+    db: str,
+    *,
+    page: PageProcess | None,
+    model: ModelFolder | None,
+    stop: threading.Event,
+    when_stored: Callable[[Store], None],
+) -> None:
+    """Store all that `source` publishes, call `when_stored`, and keep the page up until `stop`.
+
+    If any part fails, the others are ended and its error is raised.
+    """
+    bus = LocalBus()
+
+    def page_died() -> bool:
+        return page is not None and page.died()
+
+    with ExitStack() as stack:
+        store = stack.enter_context(closing(Store(db)))
+        published = stack.enter_context(ThreadPoolExecutor(1, "ingestor")).submit(source, bus, stop)
+        try:
+            scorer = Scorer(settle_models(store, model))
+            if page:
+                stack.enter_context(closing(page)).start(db)
+            process(bus, scorer, store, stopping=page_died, until_drained=True)
+        finally:
+            if not bus.drained():
+                stop.set()
+                while wait([published], timeout=0.01).not_done:
+                    bus.poll(0)  # The ingestor may be waiting for room.
+        when_stored(store)
+        published.result()
+        if page and not stop.is_set():
+            log.info("The page stays up; press Ctrl-C to stop.")
+            while not page_died() and not stop.wait(0.5):
+                pass
+        if page:
+            page.raise_if_dead()

@@ -1,0 +1,59 @@
+"""The entry point: parse, run one command, and turn expected failures into a sentence."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from tweetpulse.errors import TweetpulseError
+from tweetpulse_cli.interrupts import INTERRUPTED
+from tweetpulse_cli.parser import build_parser
+from tweetpulse_cli.settings import apply_settings
+
+
+def main() -> NoReturn:
+    _configure_logging()
+    try:
+        _dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except TweetpulseError as error:
+        logging.getLogger(__name__).error("tweetpulse: %s", error)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(0)
+
+
+def _dispatch(argv: list[str]) -> None:
+    parser, commands = build_parser()
+    if argv and argv[0] in commands:
+        apply_settings(commands[argv[0]], commands.values(), os.environ)
+    arguments = parser.parse_args(argv)
+    if arguments.version:
+        print(import_module("importlib.metadata").version("tweetpulse"))
+    elif arguments.command is None:
+        parser.print_help()
+    else:
+        import_module(f"tweetpulse_cli.commands.{arguments.command}").execute(arguments)
+
+
+class _Terminal(logging.Handler):
+    """Writes to whatever standard error is now, since a progress bar replaces it, and disarms
+    control characters, since messages quote users' files."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = self.format(record)
+        print("".join(c if c.isprintable() or c == "\n" else "?" for c in text), file=sys.stderr)
+
+
+def _configure_logging() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[_Terminal()])
+    for part in ("", "_cli", "_dashboard", "_ingest", "_processor", "_trainer"):
+        logging.getLogger(f"tweetpulse{part}").setLevel(logging.INFO)
+    # These repeat, at length, what our own errors say once.
+    for library in ("kafka", "waitress.queue", "sqlalchemy.pool"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)

@@ -1,0 +1,60 @@
+"""The dashboard as a child process, so that viewers do not slow scoring.
+
+Run as a module, this is the child.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+from argparse import Namespace
+
+from tweetpulse.errors import TweetpulseError
+from tweetpulse_cli.main import main
+from tweetpulse_dashboard.listening import listen
+
+
+class PageProcess:
+    def __init__(self, arguments: Namespace) -> None:
+        """Raises if the port is busy, before any work is done."""
+        listen(arguments.host, arguments.port).close()
+        self._arguments = arguments
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def start(self, db: str) -> None:
+        # Variables, since a command line shows the database password to every user of the machine.
+        names = ("host", "port", "public_name", "no_browser", "timezone")
+        options = {"db": db} | {name: getattr(self._arguments, name) for name in names}
+        variables = {
+            f"TWEETPULSE_{name.upper()}": str(value) for name, value in options.items() if value is not None
+        }
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, "dashboard"],
+            env=os.environ | variables,
+            stdin=subprocess.PIPE,
+            start_new_session=True,
+        )
+
+    def died(self) -> bool:
+        return self._child is not None and self._child.poll() is not None
+
+    def raise_if_dead(self) -> None:
+        if self._child and (status := self._child.poll()) is not None:
+            how = f"was killed by signal {-status}" if status < 0 else f"stopped with status {status}"
+            raise TweetpulseError(f"The dashboard {how}; what was stored is safe, so run the command again.")
+
+    def close(self) -> None:
+        if self._child:
+            self._child.kill()  # It only reads.
+            self._child.communicate()
+
+
+def _exit_with_parent() -> None:
+    """The pipe closes however the parent ends, even by SIGKILL."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    main()

@@ -1,0 +1,56 @@
+"""Options from outside the command line. A flag beats a variable, which beats `tweetpulse.toml`."""
+
+import argparse
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from tweetpulse.errors import TweetpulseError
+
+SETTINGS_FILE = Path("tweetpulse.toml")
+_SWITCH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+
+
+def options_of(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:
+    return {
+        action.dest: action for action in parser._actions if action.option_strings and action.dest != "help"
+    }
+
+
+def apply_settings(
+    parser: argparse.ArgumentParser, everyone: Iterable[argparse.ArgumentParser], environ: Mapping[str, str]
+) -> None:
+    """Make the settings the defaults of one command. The file may also hold other commands' options."""
+    written = _read_file()
+    known = {name for other in everyone for name in options_of(other)}
+    if unknown := sorted(written.keys() - known):
+        raise TweetpulseError(f"{SETTINGS_FILE} sets {unknown[0]!r}, which is not an option; see --help.")
+    for name, action in options_of(parser).items():
+        variable = f"TWEETPULSE_{name.upper()}"
+        if environ.get(variable):
+            _set_default(action, environ[variable], variable)
+        elif name in written:
+            _set_default(action, str(written[name]), f"{name} in {SETTINGS_FILE}")
+
+
+def _read_file() -> dict[str, object]:
+    try:
+        written = tomllib.loads(SETTINGS_FILE.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise TweetpulseError(f"Cannot read {SETTINGS_FILE} ({error}); correct or remove it.") from None
+    return {name.replace("-", "_"): value for name, value in written.items()}
+
+
+def _set_default(action: argparse.Action, text: str, origin: str) -> None:
+    try:
+        convert = action.type if callable(action.type) else str
+        action.default = _SWITCH[text.lower()] if action.nargs == 0 else convert(text)
+        if action.choices and action.default not in action.choices:
+            raise ValueError(text)
+    except (KeyError, ValueError):
+        raise TweetpulseError(
+            f"{origin} cannot be {text!r}; see {action.option_strings[0]} in --help."
+        ) from None
+    action.required = False

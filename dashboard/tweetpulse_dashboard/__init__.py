@@ -1,0 +1,1 @@
+"""The Dash page and the HTTP API."""

@@ -1,0 +1,21 @@
+"""Serving with Waitress."""
+
+import socket
+import threading
+
+from flask import Flask
+from waitress.server import create_server
+
+from tweetpulse.errors import TweetpulseError
+
+
+def serve(app: Flask, listener: socket.socket, stop: threading.Event) -> None:
+    """Block until `stop`. Requests only read, so those under way are simply dropped."""
+    server = create_server(
+        app, sockets=[listener], threads=6, connection_limit=500, max_request_body_size=1_000_000
+    )
+    thread = threading.Thread(target=server.run, name="waitress", daemon=True)
+    thread.start()
+    while not stop.wait(0.5):
+        if not thread.is_alive():
+            raise TweetpulseError("The web server stopped; run the command again.")
