@@ -55,6 +55,9 @@ class LanguageIdentifier:
 
     def identify(self, texts: pl.Series) -> pl.Series:
         hashed, starts = features(texts)
-        # Row i holds class i + 1's lead over English, which is also the answer when there are no letters.
+        # Row i holds the lead of class i + 1 over English.
         leads = [np.add.reduceat(sum(row.take(grams) for grams in hashed), starts) for row in self._weights]
-        return pl.Series("lang", CLASSES).gather(np.argmax([np.zeros_like(starts), *leads], axis=0))
+        best = np.argmax([np.zeros_like(starts), *leads], axis=0)
+        # A post of only emoji, tags or links is in no language, and the English model reads those.
+        best[np.diff(starts, append=len(hashed[0])) == max(_GRAM_BYTES)] = 0
+        return pl.Series("lang", CLASSES).gather(best)

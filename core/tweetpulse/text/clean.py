@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from tweetpulse.text import emoji
+
 CLEANING_VERSION = 1
 """Raised whenever `clean` changes, since a model is right only for the cleaning it was trained on."""
 
@@ -29,6 +31,7 @@ def clean(texts: pl.Series) -> pl.Series:
         .str.replace(r"^rt @[a-z0-9_]+:", "")
         .str.replace_all(LINK, "http")
         .str.replace_all(_MENTION, "${1}@user")
+        .str.replace_many(emoji.AS_WORDS)
         .str.replace_all(r"\s\s+|[^\S ]", " ")
         .str.strip_chars()
     )
