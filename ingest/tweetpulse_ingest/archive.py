@@ -71,8 +71,6 @@ class Archive:
                 head += block
                 if any(line.strip() for line in block):
                     break
-            if stop and stop.is_set():
-                return
             reader = next(candidate for candidate in FORMATS if candidate.recognises(head))
             for stretch in reader.read(self.file, chain([head], blocks), self._options):
                 self.notes = stretch.notes
@@ -93,7 +91,7 @@ class Archive:
                 yield posts.filter(why.is_null()), stretch, sorted([*stretch.broken, *unsound])
 
     def batches(self, stop: threading.Event) -> Iterator[Batch]:
-        """Ends early, after a whole batch, once `stop` is set."""
+        """Raises `Stopped`, after a whole batch, once `stop` is set."""
         progress = Checkpoint(import_id=self.import_id, name=self.file.name, fingerprint=self._fingerprint())
         held_any = False
         for posts, stretch, broken in self.rows(stop):
@@ -117,11 +115,14 @@ class Archive:
                 ],
                 [progress],
             )
-        if stop.is_set():
-            return
         if not held_any:
             raise TweetpulseError(f"{self.file.name} has no rows of posts; give a file that holds some.")
         yield Batch(checkpoints=[replace(progress, skipped={}, finished=True)])
+
+    def check(self) -> None:
+        """Raise now what reading the start of the file would. A pipe cannot be looked at twice."""
+        if self.file.size is not None:
+            next(self.rows(), None)
 
     def _fingerprint(self) -> str | None:
         """Ties the import to the file's content, not to its path."""

@@ -38,8 +38,7 @@ def paced(
                 # Nothing counts as reached while its posts are still held back here.
                 early = [structs.replace(point, line=0, finished=False) for point in batch.checkpoints]
                 yield replace(batch, posts=batch.posts.clear(), checkpoints=early)
-            if not stop.is_set():
-                yield from _release(_sorted_pages(spool), speed, stop, clock)
+            yield from _release(_sorted_pages(spool), speed, stop, clock)
     except sqlite3.OperationalError as error:
         raise TweetpulseError(
             f"Cannot sort the posts for --speed ({error}); set TMPDIR to a folder with room."

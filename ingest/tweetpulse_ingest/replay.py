@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from tweetpulse.batch import Batch
 from tweetpulse.bus import Publisher
+from tweetpulse.tables.lines import Stopped
 from tweetpulse_ingest.archive import Archive
 from tweetpulse_ingest.pacing import paced
 
@@ -70,6 +71,8 @@ class Replay:
                     self.tally.add(batch)
                     done, total = self._progress()
                     bar.update(task, completed=done, total=total, description=f"{self.tally.read:,} rows")
+            except Stopped:
+                pass
             finally:
                 publisher.finish()
 

@@ -19,6 +19,10 @@ _BLOCK_PATIENCE_SECONDS = 0.02
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
+class Stopped(Exception):
+    """Reading was asked to stop. Unlike the end of a file, this may come in the middle of a row."""
+
+
 class TextFile:
     """Text to be read in blocks. Raises at once if the file cannot be opened."""
 
@@ -40,9 +44,10 @@ class TextFile:
                 self.size = Path(path).stat().st_size
 
     def blocks(self, stop: threading.Event | None = None) -> Generator[list[str], None, None]:
-        """Yield lines without their endings, as soon as a slow writer pauses, until `stop` is set.
+        """Yield lines without their endings, as soon as a slow writer pauses.
 
-        Damage (a cut-off archive, the wrong encoding) is raised after the blocks before it.
+        Damage (a cut-off archive, the wrong encoding) is raised after the blocks before it,
+        and so is `Stopped` once `stop` is set.
         """
         pieces: queue.Queue[str | Exception | None] = queue.Queue(maxsize=8)
         closed = threading.Event()
@@ -67,6 +72,7 @@ class TextFile:
                     if unfinished:
                         yield [unfinished]
                     return
+            raise Stopped
         finally:
             closed.set()
             while not pieces.empty():  # The thread may be waiting for room.

@@ -25,6 +25,7 @@ _ZONE_HOURS = {"UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "
 _ZONE_HOURS |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "TRT": 3, "JST": 9, "NZST": 12, "NZDT": 13}
 _YEAR_LAST = r"^(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)[./-](?P<year>\d{4}|\d\d),?(?P<rest>\s.*|$)"
 _SPREADSHEET_1970 = 25569
+_UNLIKE_DATES = (datetime(2001, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
 _TURKISH_MONTHS = "ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık"
 
 
@@ -119,14 +120,18 @@ class TimeReader:
         offsets = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
 
         def read_one(text: str) -> int | None:
-            # Read twice, to catch dateutil supplying a missing day, month or year.
-            defaults = (datetime(2001, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
-            # It also reads GMT+3 as three hours behind.
+            # dateutil reads GMT+3 as three hours behind.
             text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)|\s\(.*\)$", "", text[:100])
+            year_first = text[:4].isdigit()
+            orders = [
+                not year_first and self._order == "day-first",
+                not year_first and self._order != "month-first",
+            ]
             try:
+                # Two readings differ if it has supplied a missing part, or guessed at day against month.
                 one, other = (
-                    reader.parse(text, default, tzinfos=offsets, yearfirst=text[:4].isdigit())
-                    for default in defaults
+                    reader.parse(text, default, tzinfos=offsets, yearfirst=year_first, dayfirst=day_first)
+                    for default, day_first in zip(_UNLIKE_DATES, orders, strict=True)
                 )
                 if one != other or re.match(r"\d{4}-(1[3-9]|[2-9]\d)", text):
                     return None

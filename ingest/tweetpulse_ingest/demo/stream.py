@@ -18,12 +18,12 @@ from tweetpulse.keys import fill_keys
 from tweetpulse_ingest.archive import new_import_id
 
 HISTORY = 3 * DAY
-_MEAN_POSTS_PER_MINUTE = 14
+_MEAN_POSTS_PER_MINUTE = 7
 _INCIDENT_AGO = 20 * HOUR
 _INCIDENT_PEAK_AFTER = 70 * MINUTE
-_INCIDENT_POSTS_PER_MINUTE = 30
+_INCIDENT_POSTS_PER_MINUTE = 16
 # However sleepy the hour, somebody who has just opened the page should see it move.
-_LIVE_POSTS_PER_MINUTE = 30
+_LIVE_POSTS_PER_MINUTE = 60
 _SLOT = re.compile(r"\{(\w+)\}")
 
 

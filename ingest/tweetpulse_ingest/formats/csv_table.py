@@ -79,7 +79,7 @@ def read(file: TextFile, blocks: Iterator[list[str]], options: ReadOptions) -> I
             looks_rounded(ids).filter(is_post_id(ids)).mean() > _MOST_ROUNDED_BY_CHANCE
         )
         posts = frame.with_columns(
-            pl.col("likes", "reposts", "replies").str.extract(r"^([0-9]{1,15})(?:\.0)?$").cast(pl.Int64),
+            _count(pl.col("likes", "reposts", "replies")),
             platform=pl.when(is_post_id(ids) & ~rounded).then(pl.lit(PLATFORM)),
             created_at=pl.coalesce("given", time_of_id(ids)),
             author=pl.col("author").str.strip_prefix("@"),
@@ -106,12 +106,21 @@ def _cells(table: Table, rows: Rows) -> pl.DataFrame:
     )
     markers = pl.col("id", "time", "author_id", "link", "reply", "retweet")
     frame = frame.with_columns(pl.when(~markers.str.to_lowercase().is_in(_NOTHING)).then(markers))
+    # Whole numbers gain a point on their way through a column of floats.
+    frame = frame.with_columns(pl.col("id", "author_id").str.replace(r"^([0-9]+)[.,]0+$", "${1}"))
     apart = ~pl.col("time").str.contains(r":|^[\d.,]{5}[\d]*([.,]\d+)?$") & pl.col("clock").str.contains(
         r"^\d\d?:\d\d"
     )
     return frame.with_columns(
         time=pl.when(apart).then(pl.col("time") + " " + pl.col("clock")).otherwise("time")
     )
+
+
+def _count(cells: pl.Expr) -> pl.Expr:
+    """A whole number, with or without marks between its thousands; null for anything else."""
+    grouped = cells.str.contains(r"^[0-9]{1,3}([.,\s'][0-9]{3})+$")
+    digits = pl.when(grouped).then(cells.str.replace_all("[^0-9]", "")).otherwise(cells.str.replace(",", "."))
+    return digits.cast(pl.Float64, strict=False).round().cast(pl.Int64, strict=False)
 
 
 def _is_set(name: str) -> pl.Expr:

@@ -1,8 +1,9 @@
 """Twitter API v1.1 objects, one to a line, as saved by twarc and from the stream."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Annotated, Any
 
 import msgspec
 import polars as pl
@@ -43,7 +44,7 @@ class _Delete(msgspec.Struct, gc=False):
 class _Line(msgspec.Struct, gc=False):
     id_str: str | None = None
     id: int | str | float | None = None
-    created_at: str | int | None = None
+    created_at: str | int | float | None = None
     text: str | None = None
     full_text: str | None = None
     extended_tweet: _Extended | None = None
@@ -56,16 +57,22 @@ class _Line(msgspec.Struct, gc=False):
     reply_count: Count | str | None = None
     edit_history: _EditHistory | None = None
     delete: _Delete | None = None
-    limit: msgspec.Raw = msgspec.Raw()
-    warning: msgspec.Raw = msgspec.Raw()
-    disconnect: msgspec.Raw = msgspec.Raw()
-    scrub_geo: msgspec.Raw = msgspec.Raw()
-    status_withheld: msgspec.Raw = msgspec.Raw()
-    user_withheld: msgspec.Raw = msgspec.Raw()
+    limit: object = None
+    warning: object = None
+    disconnect: object = None
+    scrub_geo: object = None
+    status_withheld: object = None
+    user_withheld: object = None
 
 
 _decode = msgspec.json.Decoder(_Line).decode
 _NOBODY = _User()
+_KEYS_BY_ROLE = {
+    "text": ("text", "full_text", "extended_tweet", "retweeted_status"),
+    "id": ("id", "id_str", "edit_history"),
+    "time": ("created_at",),
+    "author": ("user",),
+}
 _TEXTS = dict.fromkeys(["id", "time", "author", "author_id", "text", "lang", "first_id"], pl.String)
 _COLUMNS = {
     **_TEXTS,
@@ -82,12 +89,20 @@ def recognises(head: list[str]) -> bool:
 
 def read(file: TextFile, blocks: Iterator[list[str]], options: ReadOptions) -> Iterator[Stretch]:
     times = TimeReader(file.name, options.zone, options.date_order, whole_column=tuple)
+    decode = partial(_decode_renamed, options.columns) if options.columns else _decode
     first_line = 1
     understood = False
     for block in blocks:
-        rows, deleted, broken, skipped = _sort_lines(block, first_line)
+        rows, deleted, broken, skipped = _sort_lines(block, first_line, decode)
         understood = understood or bool(rows or deleted or skipped["stream notice"])
-        if broken and not understood and (len(broken) > 1 or file.size):
+        # The last item of an array, having no comma after it, can pass for a line of its own.
+        array = (
+            first_line == 1
+            and bool(broken)
+            and broken[0].line <= 2
+            and broken[0].raw.strip()[:2] in ("[", "[{")
+        )
+        if array or (broken and not understood and (len(broken) > 1 or file.size)):
             raise TweetpulseError(
                 f"{file.name} is not Twitter v1.1 JSON lines (line {broken[0].line}: {broken[0].reason}); "
                 "save it with one post object to a line, or as CSV."
@@ -117,15 +132,24 @@ def read(file: TextFile, blocks: Iterator[list[str]], options: ReadOptions) -> I
         first_line += len(block)
 
 
+def _decode_renamed(chosen: Mapping[str, str], raw: str) -> _Line:
+    """Read a line whose top-level keys the user has named, as they would a table's columns."""
+    fields = msgspec.json.decode(raw, type=dict[str, Any])
+    named = {role: fields.get(name) for role, name in chosen.items()}
+    for role, value in named.items():
+        fields |= dict.fromkeys(_KEYS_BY_ROLE[role]) | {_KEYS_BY_ROLE[role][0]: value}
+    return msgspec.convert(fields, _Line)
+
+
 def _sort_lines(
-    block: list[str], first_line: int
+    block: list[str], first_line: int, decode: Callable[[str], _Line]
 ) -> tuple[list[tuple[object, ...]], list[str], list[BrokenRow], Counter[str]]:
     """Rows for `_COLUMNS`, deleted keys, broken lines, and the other lines by kind."""
     rows, deleted, broken = [], [], []
     skipped: Counter[str] = Counter()
     for number, raw in enumerate(block, first_line):
         try:
-            line = _decode(raw)
+            line = decode(raw)
         except JSON_ERRORS as error:
             if raw.strip():
                 broken.append(BrokenRow(number, str(error), raw))
