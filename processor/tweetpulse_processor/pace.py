@@ -12,7 +12,7 @@ _RATE_OVER = 10 * SECOND
 class Pace:
     def __init__(self, now: int) -> None:
         self.id = uuid.uuid4().hex
-        self._started_at = now
+        self.started_at = now
         self._recent: deque[tuple[int, int]] = deque()
         self._stored_at: int | None = None
         self._behind = 0
@@ -25,7 +25,7 @@ class Pace:
     def heartbeat(self, now: int) -> Heartbeat:
         while self._recent and self._recent[0][0] < now - _RATE_OVER:
             self._recent.popleft()
-        seconds = max(SECOND, min(_RATE_OVER, now - self._started_at)) / SECOND
+        seconds = max(SECOND, min(_RATE_OVER, now - self.started_at)) / SECOND
         return Heartbeat(
             id=self.id,
             seen_at=now,

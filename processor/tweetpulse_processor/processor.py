@@ -72,5 +72,5 @@ def process(
             if until_drained and not writing and subscription.drained():
                 break
     with store.writing() as connection:
-        heartbeats.sign_off(connection, pace.id)
+        heartbeats.sign_off(connection, pace.id, pace.started_at)
     return handled

@@ -104,7 +104,14 @@ class KafkaSubscription:
         self._next = {partition: offset for partition, offset in self._next.items() if partition in assigned}
         if new := assigned - self._next.keys():
             stored = self._stored()
+            earliest = self._consumer.beginning_offsets(list(new), timeout_ms=_REQUEST_MS)
             for partition in new:
                 self._next[partition] = stored.get(self._cursor(partition), 0)
-                self._consumer.seek(partition, self._next[partition])
+                self._consumer.seek(partition, max(self._next[partition], earliest[partition]))
+                if (lost := earliest[partition] - self._next[partition]) > 0:
+                    log.warning(
+                        "Kafka dropped %d messages of partition %d before they were stored here.",
+                        lost,
+                        partition.partition,
+                    )
         return new

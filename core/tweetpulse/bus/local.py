@@ -23,7 +23,7 @@ class LocalBus:
 
     def poll(self, wait_seconds: float) -> Delivery | None:
         try:
-            first = self._queue.get(timeout=wait_seconds)
+            first = self._queue.get(block=not self._finished.is_set(), timeout=wait_seconds)
         except queue.Empty:
             return None
         batches = [first.batch]

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from tweetpulse.insights.window import Window
 from tweetpulse.store import bulk, schema, search
-from tweetpulse.text.tokens import fold
+from tweetpulse.text.tokens import tokens
 
 _posts = schema.posts
 
@@ -27,8 +27,10 @@ def latest_posts(
         if value:
             query = query.where(column == value)
     if term:
-        folded = pl.select(fold(pl.lit(term))).item()
-        query = query.where(search.holding_any(connection, [folded, f"#{folded}"]))
+        words = pl.select(tokens(pl.lit(term))).item().to_list()
+        query = query.where(
+            search.holding_any(connection, [*words, f"#{words[0]}"]) if len(words) == 1 else sa.false()
+        )
     dated = query.where(_posts.c.created_at.is_not(None)).order_by(_posts.c.created_at.desc())
     found = bulk.select(connection, dated.order_by(_posts.c.seq.desc()).limit(limit))
     undated = query.where(_posts.c.created_at.is_(None)).order_by(_posts.c.seq.desc())

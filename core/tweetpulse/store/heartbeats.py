@@ -25,9 +25,10 @@ def beat(connection: sa.Connection, heartbeat: Heartbeat) -> None:
     connection.execute(table.insert().values(asdict(heartbeat)))
 
 
-def sign_off(connection: sa.Connection, processor_id: str) -> None:
-    """A processor that leaves its row behind has died."""
-    connection.execute(schema.processors.delete().where(schema.processors.c.id == processor_id))
+def sign_off(connection: sa.Connection, processor_id: str, started_at: int) -> None:
+    """A row left behind means a death. One from before this processor started has been made good."""
+    table = schema.processors
+    connection.execute(table.delete().where((table.c.id == processor_id) | (table.c.seen_at < started_at)))
 
 
 def heartbeats(connection: sa.Connection) -> list[Heartbeat]:

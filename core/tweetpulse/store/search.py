@@ -8,7 +8,13 @@ from sqlalchemy.dialects import postgresql
 
 from tweetpulse.store import bulk, schema
 
-_index = sa.table("post_search", sa.column("rowid"), sa.column("seq", sa.BigInteger), sa.column("tokens"))
+_index = sa.table(
+    "post_search",
+    sa.column("rowid"),
+    sa.column("seq", sa.BigInteger),
+    sa.column("tokens"),
+    sa.column("post_search"),
+)
 # PostgreSQL cannot index an entry of over 2,700 bytes, and nobody searches for one.
 _LONG_TOKEN = r"[^ ]{200,}"
 
@@ -35,7 +41,7 @@ def holding_any(connection: sa.Connection, tokens: Sequence[str]) -> sa.ColumnEl
     """A condition on `posts`."""
     if bulk.on_sqlite(connection):
         phrases = " OR ".join('"' + token.replace('"', '""') + '"' for token in tokens)
-        return schema.posts.c.seq.in_(sa.select(_index.c.rowid).where(_index.c.tokens.match(phrases)))
+        return schema.posts.c.seq.in_(sa.select(_index.c.rowid).where(_index.c.post_search.match(phrases)))
     held = sa.func.string_to_array(_index.c.tokens, sa.literal_column("' '"), type_=postgresql.ARRAY(sa.Text))
     return schema.posts.c.seq.in_(sa.select(_index.c.seq).where(held.overlap(list(tokens))))
 

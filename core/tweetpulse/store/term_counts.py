@@ -37,6 +37,8 @@ class TermCounter:
     def count(self, connection: sa.Connection, changed: pl.DataFrame, change: int) -> None:
         """Add each post's `sign`, 1 or -1, to the count of each of its terms."""
         held = terms(changed)
+        if held.is_empty():
+            return
         distinct = held["term"].unique()
         term_ids = held["term"].replace_strict(
             distinct, self._look_up(connection, distinct), return_dtype=pl.Int64
