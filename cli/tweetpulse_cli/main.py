@@ -1,5 +1,7 @@
 """The entry point: parse, run one command, and turn expected failures into a sentence."""
 
+import gc
+import io
 import logging
 import os
 import sys
@@ -13,7 +15,11 @@ from tweetpulse_cli.settings import apply_settings
 
 
 def main() -> NoReturn:
+    # A batch is tens of thousands of short-lived objects with no cycles; looking for some every 700 is waste.
+    gc.set_threshold(100_000)
     _configure_logging()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         _dispatch(sys.argv[1:])
         sys.stdout.flush()
@@ -21,10 +27,12 @@ def main() -> NoReturn:
         logging.getLogger(__name__).error("tweetpulse: %s", error)
         sys.exit(1)
     except KeyboardInterrupt:
+        logging.getLogger(__name__).info("Stopped before the end; run the same command again to complete it.")
         sys.exit(INTERRUPTED)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # Spares the interpreter a last search through every imported library.
     sys.exit(0)
 
 

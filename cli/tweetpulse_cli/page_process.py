@@ -23,7 +23,7 @@ class PageProcess:
 
     def start(self, db: str) -> None:
         # Variables, since a command line shows the database password to every user of the machine.
-        names = ("host", "port", "public_name", "no_browser", "timezone")
+        names = ("host", "port", "public_name", "title", "no_browser", "timezone")
         options = {"db": db} | {name: getattr(self._arguments, name) for name in names}
         variables = {
             f"TWEETPULSE_{name.upper()}": str(value) for name, value in options.items() if value is not None

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 Parser = argparse.ArgumentParser
@@ -40,14 +41,22 @@ def positive_number(text: str) -> float:
     return float(text)
 
 
-def positive_integer(text: str) -> int:
-    return int(positive_number(str(int(text))))
-
-
-def port(text: str) -> int:
-    if int(text) not in range(65536):
+def language(text: str) -> str:
+    if not (text.isascii() and text.isalpha() and len(text) == 2):
         raise ValueError(text)
-    return int(text)
+    return text.lower()
+
+
+def _integer_in(allowed: range) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if int(text) not in allowed:
+            raise ValueError(text)
+        return int(text)
+
+    return integer
+
+
+_COUNT = _integer_in(range(1, 100_000))
 
 
 def _db(parser: Parser) -> None:
@@ -58,7 +67,10 @@ def _db(parser: Parser) -> None:
 
 def _zone(parser: Parser) -> None:
     parser.add_argument(
-        "--timezone", default="UTC", metavar="ZONE", help="for days, and times without a zone (default: UTC)"
+        "--timezone",
+        default="UTC",
+        metavar="ZONE",
+        help="the zone of days, and of times that name none (default: UTC)",
     )
 
 
@@ -69,12 +81,14 @@ def _model(parser: Parser) -> None:
 
 
 def _lang(parser: Parser) -> None:
-    parser.add_argument("--lang", help="take every post to be in this language, such as en")
+    parser.add_argument("--lang", type=language, help="take every post to be in this language, such as en")
 
 
 def _text(parser: Parser) -> None:
-    parser.add_argument("--encoding", default="utf-8", help="the text encoding (default: utf-8)")
-    parser.add_argument("--text-column", metavar="NAME", help="the CSV column with the text")
+    parser.add_argument(
+        "--encoding", default="utf-8", metavar="NAME", help="the text encoding (default: utf-8)"
+    )
+    parser.add_argument("--text-column", metavar="NAME", help="the column or JSON key with the text")
 
 
 def _sources(parser: Parser) -> None:
@@ -83,7 +97,7 @@ def _sources(parser: Parser) -> None:
     add("--speed", type=positive_number, metavar="X", help="play in time order at X times the real pace")
     _text(parser)
     for role in COLUMN_ROLES[1:]:
-        add(f"--{role}-column", metavar="NAME", help=f"the CSV column with the {role}, or none")
+        add(f"--{role}-column", metavar="NAME", help=f"the column or JSON key with the {role}, or none")
     add("--date-order", choices=["day-first", "month-first"], help="how to read a date like 01/02/2024")
     _lang(parser)
 
@@ -91,36 +105,47 @@ def _sources(parser: Parser) -> None:
 def _page(parser: Parser) -> None:
     add = parser.add_argument
     add("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
-    add("--port", type=port, default=8050, help="the port, or 0 for any free one (default: 8050)")
+    add(
+        "--port",
+        type=_integer_in(range(65536)),
+        default=8050,
+        help="the port, or 0 for any free one (default: 8050)",
+    )
     add("--public-name", metavar="NAME", help="a host name to answer to, besides --host and loopback's")
+    add("--title", metavar="TEXT", help="what is being watched, shown at the top of the page")
     add("--no-browser", action="store_true", help="do not open the page")
 
 
 def _window(parser: Parser) -> None:
-    parser.add_argument("--since", metavar="TIME", help="ISO 8601, inclusive")
-    parser.add_argument("--until", metavar="TIME", help="ISO 8601, exclusive")
+    parser.add_argument("--since", metavar="TIME", help="from this ISO 8601 time on")
+    parser.add_argument("--until", metavar="TIME", help="before this ISO 8601 time")
 
 
 def _kafka(parser: Parser) -> None:
     add = parser.add_argument
     add("--kafka", required=True, metavar="HOST:PORT", help="brokers, separated by commas")
-    add("--kafka-topic", default="tweetpulse.posts", metavar="NAME", help="(default: tweetpulse.posts)")
+    add(
+        "--kafka-topic",
+        default="tweetpulse.posts",
+        metavar="NAME",
+        help="the topic (default: tweetpulse.posts)",
+    )
     add(
         "--kafka-partitions",
-        type=positive_integer,
+        type=_COUNT,
         default=6,
         metavar="N",
-        help="of a new topic (default: 6)",
+        help="partitions of a new topic (default: 6)",
     )
     add(
         "--kafka-security-protocol",
         type=str.upper,
         choices=["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"],
-        help="(default: PLAINTEXT)",
+        help="how to connect (default: PLAINTEXT)",
     )
     add("--kafka-sasl-mechanism", metavar="NAME", help="PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")
     add("--kafka-sasl-plain-username", metavar="NAME", help="the SASL user")
-    add("--kafka-sasl-plain-password", metavar="SECRET", help="better given as a variable")
+    add("--kafka-sasl-plain-password", metavar="SECRET", help="the SASL password; better given as a variable")
     add("--kafka-ssl-cafile", metavar="FILE", help="the authority that signed the brokers' certificates")
     add("--kafka-ssl-certfile", metavar="FILE", help="this client's certificate")
     add("--kafka-ssl-keyfile", metavar="FILE", help="this client's private key")
@@ -136,7 +161,9 @@ def _ingest(parser: Parser) -> None:
 
 
 def _process(parser: Parser) -> None:
-    parser.add_argument("--kafka-group", metavar="NAME", help="(default: named after the database's id)")
+    parser.add_argument(
+        "--kafka-group", metavar="NAME", help="the consumer group (default: named after the database's id)"
+    )
     parser.add_argument("--until-idle", action="store_true", help="exit once the topic is stored to its end")
 
 
@@ -158,13 +185,13 @@ def _train(parser: Parser) -> None:
     add("data", nargs="+", metavar="DATA", help="labelled CSV files")
     add("--output", type=Path, required=True, metavar="FOLDER", help="the model folder to write")
     add("--validation", metavar="FILE", help="a labelled file to validate on (default: a part of DATA)")
-    add("--lang", default="en", help="the language of the data (default: en)")
+    add("--lang", type=language, default="en", help="the language of the data (default: en)")
     add(
         "--encoder",
         default="FacebookAI/roberta-base",
         metavar="NAME",
         help="the Hugging Face model or folder that lends its tokens (default: FacebookAI/roberta-base)",
     )
-    add("--width", type=positive_integer, default=32, metavar="N", help="of a token's vector (default: 32)")
-    add("--epochs", type=positive_integer, default=6, metavar="N", help="(default: 6)")
-    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    add("--width", type=_COUNT, default=32, metavar="N", help="length of a token's vector (default: 32)")
+    add("--epochs", type=_COUNT, default=6, metavar="N", help="passes over the data (default: 6)")
+    add("--seed", type=_integer_in(range(2**32)), default=0, metavar="N", help="the random seed (default: 0)")

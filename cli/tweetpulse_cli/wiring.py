@@ -26,6 +26,7 @@ def replay_from(arguments: Namespace) -> "Replay":
         lang=arguments.lang,
     )
     archives = [Archive(TextFile(path, arguments.encoding), options) for path in files_in(arguments.sources)]
+    archives[0].check()  # Before a database is made or a browser opened for it.
     return Replay(archives, speed=arguments.speed)
 
 

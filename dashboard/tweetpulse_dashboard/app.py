@@ -1,5 +1,6 @@
 """The web application: the page, the API, and who is answered."""
 
+import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -22,7 +23,12 @@ _PAGE = """<!DOCTYPE html>
 
 
 def create_app(
-    store: Store, *, zone: ZoneInfo, host_names: Collection[str] = (), clock: Callable[[], int] = instants.now
+    store: Store,
+    *,
+    zone: ZoneInfo,
+    title: str | None = None,
+    host_names: Collection[str] = (),
+    clock: Callable[[], int] = instants.now,
 ) -> Dash:
     """The app answers to loopback's names and to `host_names`."""
     app = Dash(
@@ -33,15 +39,14 @@ def create_app(
         assets_folder=str(Path(__file__).parent / "assets"),
         add_log_handler=False,
     )
-    app.layout = layout()
+    app.layout = layout(title)
     add_callbacks(app, store, zone, clock)
     add_api(app.server, store, zone)
     known = {name.lower() for name in (*_LOOPBACK_NAMES, *host_names)}
 
     def refuse_other_names() -> Response | None:
         """Otherwise any web site could point its own name at loopback and read the posts."""
-        name = request.host.lower().removesuffix(f":{request.host.rpartition(':')[2]}").strip("[]")
-        if name in known:
+        if re.sub(r":\d+$", "", request.host).strip("[]").lower() in known:
             return None
         return as_json({"error": "This host name is not known here; start with --public-name NAME."}, 400)
 

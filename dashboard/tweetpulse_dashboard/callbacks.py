@@ -72,17 +72,14 @@ def add_callbacks(app: Dash, store: Store, zone: ZoneInfo, clock: Callable[[], i
     @app.callback(
         output={name: Output(name, field) for name, field in _OUTPUTS.items()},
         inputs=[
-            Input("tick", "n_intervals"),
             Input("range", "value"),
-            *(Input(name, "data") for name in ("zoom", "viewer-zone", "word")),
+            *(Input(name, "data") for name in ("tick", "zoom", "viewer-zone", "word")),
         ],
         state=[State("shown", "data")],
-        # Dash drops an answer once the next request is out, so a slow one would never be shown.
-        running=[(Output("tick", "disabled"), True, False)],
     )
     def refresh(
-        _: int,
         range_name: str,
+        _tick: object,
         zoom: list[str] | None,
         viewer_zone: str | None,
         word: list[str] | None,

@@ -7,14 +7,12 @@ from dash import dcc, html
 from tweetpulse_dashboard.chart import CONFIG, blank
 from tweetpulse_dashboard.view import RANGES
 
-REFRESH_MS = 1000
 
-
-def layout() -> html.Div:
+def layout(title: str | None) -> html.Div:
     return html.Div(
         className="page",
         children=[
-            _header(),
+            _header(title),
             html.Main(
                 [
                     _card("net-card", "Net sentiment", html.Div(id="net")),
@@ -45,19 +43,18 @@ def layout() -> html.Div:
                 "model's estimate of the whole post's tone, not its view of one brand. Retweets count.",
                 className="method",
             ),
-            dcc.Interval(id="tick", interval=REFRESH_MS),
             *(
                 dcc.Store(id=name)
-                for name in ("shown", "zoom", "viewer-zone", "word", "next-feed", "feed-at-top")
+                for name in ("tick", "shown", "zoom", "viewer-zone", "word", "next-feed", "feed-at-top")
             ),
         ],
     )
 
 
-def _header() -> html.Header:
+def _header(title: str | None) -> html.Header:
     return html.Header(
         [
-            html.H1([html.Img(src="assets/logo.svg", alt=""), "Tweetpulse"]),
+            html.H1([html.Img(src="assets/logo.svg", alt=""), "Tweetpulse", html.Small(title)]),
             html.Div(id="status"),
             html.Div(
                 "Connection lost; these figures are not current", className="pill offline", role="alert"

@@ -8,6 +8,7 @@ import polars as pl
 from dash import html
 
 from tweetpulse.insights.status import Status
+from tweetpulse.insights.summary import LEAST_POSTS_TO_COMPARE
 from tweetpulse.insights.top_words import Word
 from tweetpulse.labels import SCORED, UNSCORED, net_sentiment, scored_total
 from tweetpulse_dashboard import wording
@@ -49,6 +50,8 @@ def net(figures: Figures) -> list[Any]:
         )
         against = "second half against first" if change.within else "against the period before"
         moved = [html.Strong(f"{arrow} {abs(points):.1f} points", className=tone), html.Span(against)]
+    elif (scored := scored_total(figures.counts)) < LEAST_POSTS_TO_COMPARE:
+        moved = [html.Span(f"From only {wording.counted(scored, 'scored post')}")]
     else:
         moved = [html.Span("Too few posts to show a change" if figures.period else "No times to compare")]
     scale = [

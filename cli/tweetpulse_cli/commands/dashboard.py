@@ -18,7 +18,10 @@ def execute(arguments: Namespace) -> None:
     zone = zone_named(arguments.timezone)
     with listen(arguments.host, arguments.port) as listener, closing(Store(arguments.db)) as store:
         app = create_app(
-            store, zone=zone, host_names=[name for name in (arguments.host, arguments.public_name) if name]
+            store,
+            zone=zone,
+            title=arguments.title,
+            host_names=[name for name in (arguments.host, arguments.public_name) if name],
         )
         if not is_loopback(listener):
             log.warning(

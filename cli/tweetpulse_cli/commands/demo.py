@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def execute(arguments: Namespace) -> None:
+    arguments.title = arguments.title or "Made-up posts"
     page = PageProcess(arguments)
     stop = stop_on_signal()
     log.info("Every brand and post in this demo is made up. Press Ctrl-C to stop.")

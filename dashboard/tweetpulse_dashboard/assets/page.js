@@ -1,9 +1,12 @@
 // What only the browser knows: the theme, the scroll position, its time zone, and whether the server answers.
 (() => {
+  const REFRESH_MS = 1000;
   const OFFLINE_AFTER_MS = 8000;
+  const GIVE_UP_AFTER_MS = 60000;
   const root = document.documentElement;
   const setStore = (id, data) => window.dash_clientside.set_props(id, { data });
   let heardAt = Date.now();
+  let askedAt = Date.now();
   let feedOf = null;
 
   const system = matchMedia("(prefers-color-scheme: dark)");
@@ -36,11 +39,16 @@
     true,
   );
 
-  // A hidden tab's timers are slowed, so silence then means nothing.
   setInterval(() => {
-    if (document.hidden) heardAt = Date.now();
+    if (document.hidden || !document.getElementById("status")) {
+      heardAt = Date.now();
+      return;
+    }
     root.classList.toggle("disconnected", Date.now() - heardAt > OFFLINE_AFTER_MS);
-  }, 1000);
+    // Dash drops an answer once the next request is out, so on a fixed beat a slow one would never show.
+    const waiting = document.querySelector("._dash-loading-callback") && Date.now() - askedAt < GIVE_UP_AFTER_MS;
+    if (!waiting) setStore("tick", (askedAt = Date.now()));
+  }, REFRESH_MS);
 
   window.dash_clientside = {
     ...window.dash_clientside,
