@@ -1,0 +1,1 @@
+"""Every post in these tests is made up."""

@@ -1,0 +1,75 @@
+import os
+import uuid
+from contextlib import closing
+
+import psycopg
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.commands import Commands
+from tests.services import KAFKA, POSTGRESQL, need_port
+from tweetpulse.model.folder import default_models
+from tweetpulse.model.scorer import Scorer
+from tweetpulse.store.database import Store
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_outside_settings(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith("TWEETPULSE_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def scorer():
+    return Scorer(default_models())
+
+
+@pytest.fixture
+def postgresql():
+    """The URL of a new, empty database."""
+    need_port(15432, "PostgreSQL")
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(POSTGRESQL + "tweetpulse", autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        yield POSTGRESQL + name
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, tmp_path):
+    return str(tmp_path / "test.db") if request.param == "sqlite" else request.getfixturevalue("postgresql")
+
+
+@pytest.fixture
+def store(db):
+    with closing(Store(db)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def topic():
+    """The name of a Kafka topic that does not exist yet."""
+    need_port(19092, "Kafka")
+    return f"test-{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def on_kafka(topic):
+    return ["--kafka", KAFKA, "--kafka-topic", topic]
+
+
+@pytest.fixture
+def tweetpulse():
+    with closing(Commands()) as commands:
+        yield commands

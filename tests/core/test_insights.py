@@ -1,0 +1,81 @@
+from collections import Counter
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from tests.made_up import NOON, post, write
+from tweetpulse import instants
+from tweetpulse.insights.counts import timeline
+from tweetpulse.insights.status import status
+from tweetpulse.insights.summary import Change, net_change, summary
+from tweetpulse.insights.window import EVERYTHING, Window
+from tweetpulse.instants import DAY, HOUR, MINUTE, SECOND
+from tweetpulse.store.heartbeats import Heartbeat, beat, sign_off
+
+
+def summarise(store, window=EVERYTHING):
+    with store.reading() as connection:
+        return summary(connection, window)
+
+
+def test_net_sentiment_leaves_out_unscored_posts(store):
+    assert summarise(store).net is None
+    labels = ["positive", "negative", "negative", "neutral", "unscored"]
+    write(store, *(post(number, label=label) for number, label in enumerate(labels)))
+    assert (summarise(store).posts, summarise(store).net) == (5, -25)
+
+
+@pytest.mark.parametrize("window", [EVERYTHING, Window(NOON - 1, NOON + 1)], ids=["rollups", "posts"])
+def test_top_words_leave_out_debris_and_break_ties_by_term(store, window):
+    write(
+        store,
+        post(1, "RT @acme: the zebra amp apple apple https://example.com/pear don't"),
+        post(2, "#Mango and Ben"),
+        post(3, "Ben ve mango kayıp", lang="tr", label="unscored"),
+        post(4, "KAYIP çok", lang="tr", label="unscored"),
+    )
+    words = [(word.term, word.count) for word in summarise(store, window).top_words]
+    assert words == [("kayıp", 2), ("mango", 2), ("apple", 1), ("ben", 1), ("zebra", 1)]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kathmandu", "America/New_York"])
+@pytest.mark.parametrize(
+    ("length", "step", "spelling"), [(HOUR, "1m", "%F %R"), (4 * DAY, "1h", "%F %H"), (90 * DAY, "1d", "%F")]
+)
+def test_the_timeline_follows_the_zones_clock(store, zone, length, step, spelling):
+    times = [NOON + 777 + number * length // 300 for number in range(300)]
+    write(store, *(post(number, created_at=time) for number, time in enumerate(times)))
+    with store.reading() as connection:
+        found = timeline(connection, times[3], times[-3], ZoneInfo(zone))
+    expected = Counter(instants.to_datetime(time, ZoneInfo(zone)).strftime(spelling) for time in times[3:-3])
+    assert found.step == step
+    assert {
+        start.strftime(spelling): n for start, n in found.rows["start", "positive"].rows() if n
+    } == expected
+
+
+def test_change_is_against_the_period_before_or_else_the_first_half(store):
+    labels = ["positive"] * 60 + ["neutral"] * 30 + ["negative"] * 30
+    write(store, *(post(n, created_at=NOON + n * MINUTE, label=label) for n, label in enumerate(labels)))
+    with store.reading() as connection:
+        assert net_change(connection, NOON + 90 * MINUTE, NOON + 2 * HOUR, NOON) == Change(-100, within=False)
+        assert net_change(connection, NOON, NOON + 2 * HOUR, NOON) == Change(-150, within=True)
+        assert net_change(connection, NOON + 110 * MINUTE, NOON + 2 * HOUR, NOON) is None
+
+
+def test_status_tells_quiet_from_dead_from_stopped(store):
+    with store.writing() as connection:
+        beat(
+            connection, Heartbeat(id="a", seen_at=NOON, stored_at=NOON, posts_per_second=5, behind_seconds=1)
+        )
+        beat(
+            connection, Heartbeat(id="b", seen_at=NOON, stored_at=NOON, posts_per_second=2, behind_seconds=40)
+        )
+        live = status(connection, NOON)
+        assert (live.state, live.posts_per_second, live.behind_seconds) == ("live", 7, 40)
+        assert status(connection, NOON + 15 * SECOND).state == "quiet"
+        assert status(connection, NOON + MINUTE).state == "lost"
+        sign_off(connection, "a", started_at=NOON)
+        assert status(connection, NOON + MINUTE).state == "lost"
+        sign_off(connection, "successor", started_at=NOON + MINUTE)
+        assert status(connection, NOON).state == "off"

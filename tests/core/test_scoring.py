@@ -1,0 +1,78 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+from tests.made_up import ANGRY, HAPPY, NOON, TURKISH
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.instants import HOUR
+from tweetpulse.model.folder import SHIPPED, ModelFolder
+from tweetpulse_ingest.demo.stream import Demo
+
+
+def score(scorer, *texts, lang=None):
+    return scorer.score(pl.DataFrame({"text": texts}).with_columns(lang=pl.lit(lang, pl.String)))
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        (HAPPY, "positive"),
+        (ANGRY, "negative"),
+        ("The meeting is on Tuesday at the town hall", "neutral"),
+        ("this is not good", "negative"),
+        ("😡😡😡", "negative"),
+        ("my flight today 👎", "negative"),
+        ("my flight today 😍", "positive"),
+    ],
+)
+def test_the_shipped_model_reads_plain_tone(scorer, text, label):
+    row = score(scorer, text).row(0, named=True)
+    assert row["label"] == label
+    assert row["negative"] + row["neutral"] + row["positive"] == pytest.approx(1, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("text", "tag", "lang"),
+    [
+        (TURKISH, None, "tr"),
+        ("kargom yine gelmedi cok kotu", None, "tr"),
+        ("Mein Koffer ist schon wieder nicht angekommen", None, "und"),
+        (HAPPY, "de", "de"),
+        (HAPPY, "EN-gb", "en"),
+        (HAPPY, "qme", "en"),
+        (TURKISH, "Turkish", "tr"),
+    ],
+)
+def test_only_english_is_scored(scorer, text, tag, lang):
+    row = score(scorer, text, lang=tag).row(0, named=True)
+    assert row["lang"] == lang
+    assert (row["label"] == "unscored") == (row["positive"] is None) == (lang != "en")
+
+
+def test_a_score_does_not_depend_on_its_batch(scorer):
+    texts = [*Demo(NOON).between(NOON - HOUR, NOON).posts["text"].head(200), TURKISH, "RT @a:", "x " * 500]
+    assert pl.concat(score(scorer, text) for text in texts).equals(score(scorer, *texts))
+
+
+def test_scoring_needs_neither_tensorflow_nor_the_network(tmp_path):
+    (tmp_path / "posts.csv").write_text(f"text\n{HAPPY}\n")
+    program = """
+import sys
+sys.modules.update(tensorflow=None, keras=None, huggingface_hub=None, sklearn=None)
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and sys.exit(event))
+sys.argv = ["tweetpulse", "score", "posts.csv"]
+import tweetpulse_cli.__main__
+"""
+    output = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout
+    assert json.loads(output)["label"] == "positive"
+
+
+def test_a_folder_from_a_newer_release_is_refused(tmp_path):
+    path = shutil.copytree(SHIPPED / "en-fast", tmp_path / "model") / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
+    with pytest.raises(TweetpulseError, match="newer"):
+        ModelFolder.read(path.parent)

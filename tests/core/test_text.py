@@ -1,0 +1,42 @@
+import polars as pl
+import pytest
+
+from tweetpulse.text.clean import clean, unescape
+from tweetpulse.text.tokens import terms, tokens
+
+
+@pytest.mark.parametrize(
+    ("text", "cleaned"),
+    [
+        ("RT @Acme: NOT good :( 😭", "not good :( 😭"),
+        ("late👎🏽😡", "late awful angry"),
+        ("@Acme_1 see https://example.com/A?b=1 now", "@user see http now"),
+        ("mail ann@example.com", "mail ann@example.com"),
+        ("I don`t,\n\n can’t", "i don't, can't"),
+        ("İYİ", "iyi"),
+    ],
+)
+def test_cleaning_hides_names_and_keeps_tone(text, cleaned):
+    assert clean(pl.Series([text])).item() == cleaned
+
+
+def test_escaping_is_undone_only_once():
+    assert pl.select(unescape(pl.lit("a &amp; b &amp;lt; &lt;3"))).item() == "a & b &lt; <3"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("#Delta's AT&T @Acme https://example.com/x 😡", ["#delta", "at&t", "@acme", "😡"]),
+        ("KAYIP kayıp İyi Turkcell'in THY'ten", ["kayip", "kayip", "iyi", "turkcell", "thy"]),
+        ("won’t O'Hare 'quoted'", ["won't", "o'hare", "quoted"]),
+        ("cafe\u0301 café", ["café", "café"]),
+    ],
+)
+def test_tokens(text, expected):
+    assert pl.select(tokens(pl.lit(text))).item().to_list() == expected
+
+
+def test_a_post_holds_each_term_once_and_no_mentions_or_numbers():
+    posts = pl.DataFrame({"text": ["late #Late LATE @late 2024 x 5g", "!!!"]})
+    assert sorted(terms(posts.select(tokens=tokens(pl.col("text")))).rows()) == [(0, "5g"), (0, "late")]
