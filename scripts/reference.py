@@ -1,0 +1,40 @@
+"""Print docs/reference.md, from the command line's own definitions."""
+
+from tweetpulse_cli.parser import build_parser
+
+INTRODUCTION = """# Command reference
+
+<!-- Written by scripts/reference.py; edit the parser, not this file. -->
+
+Results go to standard output; progress and logs go to standard error. The exit status is 0 for success, 1 for
+a failure, 2 for a mistyped command, and 130 for a job stopped before its end. Ctrl-C finishes the batches in
+hand; a second Ctrl-C does not wait.
+
+Any option can also be a variable (`TWEETPULSE_KAFKA_TOPIC=brand`) or a line of `tweetpulse.toml` in the
+current folder (`kafka-topic = "brand"`). A flag beats a variable, which beats the file."""
+
+
+def reference():
+    lines = [INTRODUCTION]
+    for name, command in build_parser()[1].items():
+        lines += [
+            "",
+            f"## `tweetpulse {name}`",
+            "",
+            command.description,
+            "",
+            "| Option | Meaning |",
+            "|---|---|",
+        ]
+        for action in command._actions[1:]:
+            value = "" if action.nargs == 0 else action.metavar or action.dest.upper()
+            words = [*action.option_strings, value + ("..." if action.nargs == "+" else "")]
+            choices = f" One of {', '.join(action.choices)}." if action.choices else ""
+            required = " Required." if action.required and action.option_strings else ""
+            meaning = action.help[0].upper() + action.help[1:]
+            lines.append(f"| `{' '.join(words).strip()}` | {meaning}.{choices}{required} |")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    print(reference(), end="")
