@@ -1,6 +1,7 @@
 """One contract for SQLite and PostgreSQL."""
 
 import sqlite3
+import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -166,6 +167,14 @@ def test_a_database_keeps_the_model_it_began_with(store):
     assert settle_models(store)["en"].name == own.name
     with pytest.raises(TweetpulseError, match="would shift its trends"):
         settle_models(store, shipped)
+
+
+def test_a_new_sqlite_file_waits_for_whoever_is_making_it():
+    with closing(sqlite3.connect("new.db", isolation_level=None, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        threading.Timer(0.3, other.rollback).start()
+        with closing(Store("new.db")) as store, store.reading() as connection:
+            assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
 def test_a_newer_database_is_refused(store, db):

@@ -42,8 +42,10 @@ def explained(settings: KafkaSettings, doing: str) -> Iterator[None]:
     try:
         yield
     except (KafkaError, OSError) as error:
+        # The client's own messages can quote a whole request and response.
+        cause = type(error).__name__ if isinstance(error, KafkaError) else error
         raise TweetpulseError(
-            f"Cannot {doing} Kafka at {settings.brokers} ({error}); check that the broker is running, "
+            f"Cannot {doing} Kafka at {settings.brokers} ({cause}); check that the broker is running, "
             "and the --kafka address, topic and security options."
         ) from None
 

@@ -1,7 +1,8 @@
 """Opening a database, and its transactions."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from tweetpulse.errors import TweetpulseError
 from tweetpulse.store import schema
 
 _LOCK_WAIT_SECONDS = 60
+_WAL = "PRAGMA journal_mode = WAL"
 _MIGRATION_LOCK = 0x7477_6565_7470
 
 
@@ -85,14 +87,22 @@ class Store:
         from alembic import command, config  # Slow to import, and seldom needed.
 
         if self._sqlite:
-            with self._transaction("PRAGMA journal_mode = WAL", ""):
-                pass
+            self._switch_to_wal()
         with self._transaction(
             "BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
         ) as connection:
             settings = config.Config(attributes={"connection": connection})
             settings.set_main_option("script_location", "tweetpulse.store:migrations")
             command.upgrade(settings, "head")
+
+    def _switch_to_wal(self) -> None:
+        """Unlike other writes, this fails at once if another process is making the same database."""
+        for _ in range(20):
+            with suppress(TweetpulseError), self._transaction(_WAL, ""):
+                return
+            time.sleep(0.05)
+        with self._transaction(_WAL, ""):
+            return
 
     def _absent(self) -> TweetpulseError:
         return TweetpulseError(
