@@ -115,6 +115,9 @@ def _parse(location: str) -> sa.URL:
         url = sa.make_url(location) if "://" in location else sa.URL.create("sqlite", database=location)
     except (ArgumentError, ValueError):
         url = None
+    if url and "@" in f"{url.host}{url.database}" and url.password:
+        # The rest of the password would be shown, as the host's name, in the error that follows.
+        raise TweetpulseError("--db has more than one @; write one that is part of the password as %40.")
     if url and url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url and url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
