@@ -3,6 +3,7 @@ import json
 import threading
 from pathlib import Path
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from tweetpulse.errors import TweetpulseError
 from tweetpulse.tables.lines import TextFile
 from tweetpulse_ingest.archive import Archive, files_in
 from tweetpulse_ingest.formats import ReadOptions
+from tweetpulse_ingest.formats.x_ids import IdJudge
 
 CLEAN = f"id,created_at,author,text\n{FIRST_ID},2024-03-01T12:00:00Z,ann,Çay &amp; simit\n"
 
@@ -78,6 +80,11 @@ def test_numbers_survive_a_spreadsheet(likes):
 def test_a_true_id_that_ends_in_zeros_is_still_an_id():
     rows = "".join(f"{FIRST_ID + offset},text\n" for offset in range(9990, 10_010))
     assert read("id,text\n" + rows).posts["platform"].null_count() == 0
+
+
+def test_such_an_id_is_judged_alike_when_rows_come_one_by_one():
+    judge = IdJudge()
+    assert all(judge.trusted(pl.Series([str(FIRST_ID + offset)])).item() for offset in range(9990, 10_010))
 
 
 def test_rows_that_differ_only_in_an_unknown_column_are_distinct():

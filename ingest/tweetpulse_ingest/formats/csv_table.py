@@ -10,7 +10,7 @@ from tweetpulse.tables.delimited import Rows, Table
 from tweetpulse.tables.lines import TextFile
 from tweetpulse.tables.times import TimeReader
 from tweetpulse_ingest.formats import ReadOptions, Stretch
-from tweetpulse_ingest.formats.x_ids import PLATFORM, is_post_id, looks_rounded, time_of_id
+from tweetpulse_ingest.formats.x_ids import PLATFORM, IdJudge, time_of_id
 
 _COLUMNS = {
     "text": TEXT_NAMES,
@@ -52,7 +52,6 @@ _COLUMNS = {
     "retweet": ("isretweet", "retweetedstatusid", "referencedtweetsretweetedid"),
 }
 _NOTHING = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-"]
-_MOST_ROUNDED_BY_CHANCE = 0.2
 
 
 def recognises(head: list[str]) -> bool:
@@ -62,6 +61,7 @@ def recognises(head: list[str]) -> bool:
 def read(file: TextFile, blocks: Iterator[list[str]], options: ReadOptions) -> Iterator[Stretch]:
     table = Table(file.name, blocks, _COLUMNS, options.columns)
     times = TimeReader(file.name, options.zone, options.date_order, lambda: _all_times(file, options.columns))
+    judge = IdJudge()
     dated = False
     for rows in table:
         frame = _cells(table, rows)
@@ -74,14 +74,10 @@ def read(file: TextFile, blocks: Iterator[list[str]], options: ReadOptions) -> I
                 f"{file.name} has no readable times in column {table.header[table.columns['time']]!r} "
                 f"(such as {frame['time'].drop_nulls()[0][:40]!r}); name another with --time-column, or none."
             )
-        ids = pl.col("id")
-        rounded = looks_rounded(ids) & (
-            looks_rounded(ids).filter(is_post_id(ids)).mean() > _MOST_ROUNDED_BY_CHANCE
-        )
         posts = frame.with_columns(
             _count(pl.col("likes", "reposts", "replies")),
-            platform=pl.when(is_post_id(ids) & ~rounded).then(pl.lit(PLATFORM)),
-            created_at=pl.coalesce("given", time_of_id(ids)),
+            platform=pl.when(judge.trusted(frame["id"])).then(pl.lit(PLATFORM)),
+            created_at=pl.coalesce("given", time_of_id(pl.col("id"))),
             author=pl.col("author").str.strip_prefix("@"),
             reply=_is_set("reply"),
             retweet=_is_set("retweet") | pl.col("text").str.starts_with("RT @"),

@@ -5,6 +5,7 @@ import polars as pl
 PLATFORM = "x"
 _ID_EPOCH = 1288834974657
 _SPREADSHEET_DIGITS = 15
+_MOST_BY_CHANCE = 0.2
 
 
 def is_post_id(text: pl.Expr) -> pl.Expr:
@@ -12,9 +13,21 @@ def is_post_id(text: pl.Expr) -> pl.Expr:
     return text.str.contains("^[1-9][0-9]{16,18}$") & ~text.str.ends_with("0" * 8)
 
 
-def looks_rounded(text: pl.Expr) -> pl.Expr:
-    """A spreadsheet keeps 15 digits. So, by chance, do a few true ids."""
-    return text.str.slice(_SPREADSHEET_DIGITS).str.contains("^0+$")
+class IdJudge:
+    """Tells a table's true ids from those cut to a spreadsheet's 15 digits, as a few are by chance."""
+
+    def __init__(self) -> None:
+        self._seen = self._rounded = 0
+
+    def trusted(self, ids: pl.Series) -> pl.Series:
+        """Judges by the whole table so far too, since a stretch from a slow pipe may be a single row."""
+        whole = pl.select(is_post_id(pl.lit(ids)).fill_null(False)).to_series()
+        rounded = whole & ids.str.slice(_SPREADSHEET_DIGITS).str.contains("^0+$")
+        seen, count = int(whole.sum()), int(rounded.sum())
+        self._seen += seen
+        self._rounded += count
+        ruined = count > max(2, _MOST_BY_CHANCE * seen) or self._rounded > _MOST_BY_CHANCE * self._seen
+        return whole & ~rounded if ruined else whole
 
 
 def time_of_id(text: pl.Expr) -> pl.Expr:
