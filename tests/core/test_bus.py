@@ -2,11 +2,13 @@
 
 import json
 import threading
+import time
 from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from kafka import KafkaAdminClient
 
 from tests.made_up import NOON, batch, post
 from tests.services import KAFKA, eventually
@@ -104,6 +106,20 @@ def test_the_positions_in_sql_win_over_kafkas(topic):
         "2",
         "3",
     ]
+
+
+def test_a_rejoin_that_polls_cut_short_is_started_again(topic, monkeypatch):
+    monkeypatch.setattr("tweetpulse.bus.kafka_subscription._JOIN_PATIENCE_SECONDS", 2)
+    settings = KafkaSettings(brokers=KAFKA, topic=topic, partitions=1)
+    with closing(KafkaSubscription(settings, topic, dict)) as subscription:
+        client = subscription._consumer
+        eventually(lambda: subscription.poll(1) or client.assignment())
+        with closing(KafkaAdminClient(bootstrap_servers=KAFKA)) as admin:
+            admin.create_partitions({topic: 2})
+        eventually(lambda: client.topics() and len(client.partitions_for_topic(topic)) == 2)
+        subscription.poll(0)
+        time.sleep(0.5)
+        eventually(lambda: subscription.poll(0.2) or len(client.assignment()) == 2, seconds=30)
 
 
 def decode(*values):

@@ -1,10 +1,11 @@
 """Consuming from Kafka. The positions in SQL decide where to read; Kafka's own only follow them."""
 
 import logging
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
+from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import KafkaError
 
 from tweetpulse import instants
@@ -14,6 +15,27 @@ from tweetpulse.bus.kafka_cluster import KafkaSettings, ensure_topic, explained
 log = logging.getLogger(__name__)
 
 _REQUEST_MS = 15_000
+_JOIN_PATIENCE_SECONDS = 20.0
+
+
+class _JoinWatch(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Notices a join that never ends.
+
+    When a change in the topic's partitions starts a rejoin and `poll` times out in the middle of it,
+    kafka-python 3.0 never takes up the assignment, and the consumer reads nothing from then on.
+    """
+
+    began_at: float | None = None
+
+    def on_partitions_revoked(self, revoked: object) -> None:
+        self.began_at = time.monotonic()
+
+    def on_partitions_assigned(self, assigned: object) -> None:
+        self.began_at = None
+
+    def stuck(self) -> bool:
+        began_at = self.began_at  # The client's own thread writes it.
+        return began_at is not None and time.monotonic() - began_at > _JOIN_PATIENCE_SECONDS
 
 
 class KafkaSubscription:
@@ -26,7 +48,6 @@ class KafkaSubscription:
         self._next: dict[TopicPartition, int] = {}
         with explained(settings, "reach"):
             self._consumer = KafkaConsumer(
-                settings.topic,
                 **settings.client_config(),
                 group_id=group,
                 enable_auto_commit=False,
@@ -39,9 +60,15 @@ class KafkaSubscription:
                 session_timeout_ms=10_000,
                 heartbeat_interval_ms=1000,
             )
+            self._subscribe()
 
     def poll(self, wait_seconds: float) -> Delivery | None:
         with explained(self._settings, "read from"):
+            if self._join.stuck():
+                log.info("Joining the consumer group has stalled; joining again.")
+                self._consumer.unsubscribe()
+                self.rewind()
+                self._subscribe()
             polled = self._consumer.poll(timeout_ms=wait_seconds * 1000)
             for partition in self._adopt_assignment():
                 polled.pop(partition, None)
@@ -94,6 +121,12 @@ class KafkaSubscription:
 
     def close(self) -> None:
         self._consumer.close(autocommit=False, timeout_ms=5000)
+
+    def _subscribe(self) -> None:
+        self._join = _JoinWatch()
+        self._consumer.subscribe([self._settings.topic], listener=self._join)
+        # Learn the partitions before joining, or their arrival counts as a change in them.
+        self._consumer.topics()
 
     def _cursor(self, partition: TopicPartition) -> str:
         return f"kafka/{self._topic_id}/{partition.partition}"
