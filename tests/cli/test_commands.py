@@ -100,3 +100,11 @@ def test_a_failure_is_one_sentence_without_secrets(tweetpulse, command, cause):
     assert cause in sentence
     assert "hunter2" not in sentence
     assert done.stdout == ""
+
+
+@pytest.mark.parametrize(
+    "content", [f"date,text\n2024-03-01 12:00,{HAPPY}\n", tweet(1, created_at="2024-03-01 12:00")]
+)
+def test_the_account_names_an_assumed_zone_in_every_format(tweetpulse, content):
+    done = tweetpulse("run", "-", "--no-dashboard", "--timezone", "Europe/Istanbul", input=content)
+    assert "Times without a zone were read as Europe/Istanbul." in done.stderr

@@ -48,8 +48,11 @@ class TimeReader:
     ) -> None:
         """`whole_column` is called only if a stretch cannot settle day-first against month-first."""
         self._name, self._zone, self._order, self._whole_column = name, zone, order, whole_column
-        self.assumed_zone = False
-        """Whether any time came without a zone of its own."""
+        self._assumed_zone = False
+
+    def notes(self) -> list[str]:
+        """What has had to be assumed so far."""
+        return [f"Times without a zone were read as {self._zone.key}."] if self._assumed_zone else []
 
     def read(self, texts: pl.Series) -> pl.Series:
         """Instants, with null for an empty or unreadable value."""
@@ -135,7 +138,7 @@ class TimeReader:
                 )
                 if one != other or re.match(r"\d{4}-(1[3-9]|[2-9]\d)", text):
                     return None
-                self.assumed_zone |= one.tzinfo is None
+                self._assumed_zone |= one.tzinfo is None
                 return instants.from_datetime(one if one.tzinfo else one.replace(tzinfo=self._zone))
             except (ValueError, ArithmeticError, parser.UnknownTimezoneWarning):
                 return None
@@ -145,7 +148,7 @@ class TimeReader:
         return pl.Series([read[text] for text in texts], dtype=pl.Int64)
 
     def _localise(self, wall_clock: pl.Series) -> pl.Series:
-        self.assumed_zone |= wall_clock.is_not_null().any()
+        self._assumed_zone |= wall_clock.is_not_null().any()
         return wall_clock.dt.replace_time_zone(
             self._zone.key, ambiguous="earliest", non_existent="null"
         ).dt.epoch("ms")

@@ -10,32 +10,16 @@ from tweetpulse.tables.delimited import Rows, Table
 from tweetpulse.tables.lines import TextFile
 from tweetpulse.tables.times import TimeReader
 from tweetpulse_ingest.formats import ReadOptions, Stretch
-from tweetpulse_ingest.formats.x_ids import PLATFORM, IdJudge, time_of_id
+from tweetpulse_ingest.formats.dating import with_times
+from tweetpulse_ingest.formats.x_ids import PLATFORM, IdJudge
 
 _COLUMNS = {
     "text": TEXT_NAMES,
     "id": ("idstr", "tweetid", "statusid", "postid", "id", "textid", "tweetno", "kimlik"),
     "time": (
-        *(
-            "createdat",
-            "tweetcreated",
-            "tweetcreatedat",
-            "datetime",
-            "timestamp",
-            "tweettimestamp",
-            "created",
-        ),
-        *(
-            "createdutc",
-            "postedat",
-            "publishedat",
-            "createddate",
-            "datecreated",
-            "tweetdate",
-            "tweetat",
-            "date",
-        ),
-        *("tweettime", "time", "tarihsaat", "tarih", "zaman"),
+        *("createdat", "tweetcreated", "tweetcreatedat", "datetime", "timestamp", "tweettimestamp"),
+        *("created", "createdutc", "postedat", "publishedat", "createddate", "datecreated", "tweetdate"),
+        *("tweetat", "date", "tweettime", "time", "tarihsaat", "tarih", "zaman"),
     ),
     "clock": ("time", "tweettime", "saat"),
     "author": (
@@ -64,11 +48,8 @@ def read(file: TextFile, blocks: Iterator[list[str]], options: ReadOptions) -> I
     judge = IdJudge()
     dated = False
     for rows in table:
-        frame = _cells(table, rows)
-        frame = frame.with_columns(
-            given=times.read(frame["time"]), line=pl.Series(rows.lines, dtype=pl.Int64)
-        )
-        dated = dated or frame["given"].is_not_null().any()
+        frame = with_times(_cells(table, rows), times)
+        dated = dated or frame["time"].count() > frame["fault"].count()
         if not dated and frame["time"].count() > 1:
             raise TweetpulseError(
                 f"{file.name} has no readable times in column {table.header[table.columns['time']]!r} "
@@ -77,20 +58,17 @@ def read(file: TextFile, blocks: Iterator[list[str]], options: ReadOptions) -> I
         posts = frame.with_columns(
             _count(pl.col("likes", "reposts", "replies")),
             platform=pl.when(judge.trusted(frame["id"])).then(pl.lit(PLATFORM)),
-            created_at=pl.coalesce("given", time_of_id(pl.col("id"))),
             author=pl.col("author").str.strip_prefix("@"),
             reply=_is_set("reply"),
             retweet=_is_set("retweet") | pl.col("text").str.starts_with("RT @"),
-            fault=pl.when(pl.col("given").is_null()).then(
-                "an unreadable time, " + pl.col("time").str.head(40)
-            ),
+            line=pl.Series(rows.lines, dtype=pl.Int64),
         )
         yield Stretch(
             posts=posts.with_columns(rest=_other_cells(table, rows, posts)),
             broken=rows.broken,
             skipped={"empty row": rows.empty, "repeated header": rows.headers},
             raw=rows.raw,
-            notes=[f"Times without a zone were read as {options.zone.key}."] if times.assumed_zone else [],
+            notes=times.notes(),
         )
 
 

@@ -14,7 +14,8 @@ from tweetpulse.tables.delimited import BrokenRow
 from tweetpulse.tables.lines import TextFile
 from tweetpulse.tables.times import TimeReader
 from tweetpulse_ingest.formats import ReadOptions, Stretch
-from tweetpulse_ingest.formats.x_ids import PLATFORM, is_post_id, time_of_id
+from tweetpulse_ingest.formats.dating import with_times
+from tweetpulse_ingest.formats.x_ids import PLATFORM, is_post_id
 
 _Digits = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,20}$")]
 
@@ -112,21 +113,14 @@ def read(file: TextFile, blocks: Iterator[list[str]], options: ReadOptions) -> I
         on_x = is_post_id(pl.col("id")) | (
             pl.col("author_id").is_not_null() & pl.col("id").str.contains("^[0-9]{9,}$")
         )
-        frame = frame.with_columns(
-            given=times.read(frame["time"]), platform=pl.when(on_x).then(pl.lit(PLATFORM))
-        )
-        posts = frame.with_columns(
-            key=pl.col("platform") + ":" + pl.coalesce("first_id", "id"),
-            created_at=pl.coalesce("given", time_of_id(pl.col("id"))),
-            fault=pl.when(pl.col("given").is_null()).then(
-                "an unreadable time, " + pl.col("time").str.head(40)
-            ),
-        )
+        posts = with_times(frame, times).with_columns(platform=pl.when(on_x).then(pl.lit(PLATFORM)))
+        posts = posts.with_columns(key=pl.col("platform") + ":" + pl.coalesce("first_id", "id"))
         yield Stretch(
             posts=posts,
             deleted_keys=deleted,
             broken=broken,
             skipped=skipped,
+            notes=times.notes(),
             raw=lambda row, block=block, lines=posts["line"] - first_line: block[lines[row]],  # type: ignore[misc]
         )
         first_line += len(block)
