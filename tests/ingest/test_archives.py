@@ -65,6 +65,13 @@ def test_ids_that_are_not_xs_merge_no_distinct_posts(ids):
     assert keys.equals(read(content).posts["key"])
 
 
+@pytest.mark.parametrize("time", ["soon", {"$date": 5}])
+def test_a_json_lines_time_is_rejected_unless_left_out(time):
+    line = tweet(0, created_at=time)
+    assert read(tweet(1) + line).rejects[0].reason.startswith("an unreadable time")
+    assert read(line, columns={"time": "none"}).posts.height == 1
+
+
 def test_named_keys_override_a_json_lines_own():
     line = tweet(0, "no", body="yes", ref=7, by="ann", at="2024-03-01 12:00")
     posts = read(line, columns={"text": "body", "id": "ref", "author": "by", "time": "at"}).posts

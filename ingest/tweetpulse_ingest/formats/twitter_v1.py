@@ -10,6 +10,7 @@ import polars as pl
 
 from tweetpulse.batch import JSON_ERRORS, Count, frame_of
 from tweetpulse.errors import TweetpulseError
+from tweetpulse.tables.columns import NO_COLUMN
 from tweetpulse.tables.delimited import BrokenRow
 from tweetpulse.tables.lines import TextFile
 from tweetpulse.tables.times import TimeReader
@@ -45,7 +46,7 @@ class _Delete(msgspec.Struct, gc=False):
 class _Line(msgspec.Struct, gc=False):
     id_str: str | None = None
     id: int | str | float | None = None
-    created_at: str | int | float | None = None
+    created_at: object = None
     text: str | None = None
     full_text: str | None = None
     extended_tweet: _Extended | None = None
@@ -90,7 +91,9 @@ def recognises(head: list[str]) -> bool:
 
 def read(file: TextFile, blocks: Iterator[list[str]], options: ReadOptions) -> Iterator[Stretch]:
     times = TimeReader(file.name, options.zone, options.date_order, whole_column=tuple)
-    decode = partial(_decode_renamed, options.columns) if options.columns else _decode
+    # Renaming decodes every field of every line, so it is not used just to leave the time out.
+    renamed = {role: name for role, name in options.columns.items() if (role, name) != ("time", NO_COLUMN)}
+    decode = partial(_decode_renamed, renamed) if renamed else _decode
     first_line = 1
     understood = False
     for block in blocks:
@@ -109,6 +112,8 @@ def read(file: TextFile, blocks: Iterator[list[str]], options: ReadOptions) -> I
                 "save it with one post object to a line, or as CSV."
             )
         frame = frame_of(rows, _COLUMNS)
+        if options.columns.get("time") == NO_COLUMN:
+            frame = frame.with_columns(time=pl.lit(None, pl.String))
         # An object with a `user` is the API's own, so even a short id from before 2010 is X's.
         on_x = is_post_id(pl.col("id")) | (
             pl.col("author_id").is_not_null() & pl.col("id").str.contains("^[0-9]{9,}$")
