@@ -118,6 +118,6 @@ def faults(posts: pl.DataFrame) -> pl.Series:
 
 
 def frame_of(rows: Iterable[Sequence[Any]], schema: Mapping[str, Any]) -> pl.DataFrame:
-    """Columns from rows in the order of `schema`; several times faster than polars's own row reader."""
+    """Columns from rows in the order of `schema`."""
     columns = list(zip(*rows, strict=True)) or [()] * len(schema)
     return pl.DataFrame(dict(zip(schema, map(list, columns), strict=True)), schema=dict(schema))

@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 from msgspec.structs import replace
 
-from tweetpulse.batch import DELETION, MAX_RAW_CHARS, Batch, Checkpoint, Reject, as_posts, faults
+from tweetpulse.batch import DELETION, MAX_RAW_CHARS, Batch, Checkpoint, Reject, as_posts, faults, frame_of
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.keys import fill_keys
 from tweetpulse.tables.delimited import BrokenRow
@@ -95,14 +95,14 @@ class Archive:
         progress = Checkpoint(import_id=self.import_id, name=self.file.name, fingerprint=self._fingerprint())
         held_any = False
         for posts, stretch, broken in self.rows(stop):
-            line = max(progress.line, *posts["line"].tail(1), *(row.line for row in broken[-1:]), 0)
+            line = max([progress.line, *posts["line"].tail(1), *(row.line for row in broken[-1:])])
             progress = replace(
                 progress, line=line, skipped={why: rows for why, rows in stretch.skipped.items() if rows}
             )
             held_any = held_any or bool(posts.height or broken or stretch.deleted_keys)
             yield Batch(
                 fill_keys(posts.drop("line", "rest"), posts["rest"]),
-                pl.DataFrame([(key, self.import_id) for key in stretch.deleted_keys], DELETION, orient="row"),
+                frame_of([(key, self.import_id) for key in stretch.deleted_keys], DELETION),
                 [
                     Reject(
                         import_id=self.import_id,

@@ -25,17 +25,19 @@ _REJECTS_SHOWN = 5
 class Tally:
     """What has been published so far."""
 
-    read: int = 0
     posts: int = 0
     undated: int = 0
     deletions: int = 0
     rejected: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def read(self) -> int:
+        return self.posts + self.deletions + self.rejected + self.skipped.total()
+
     def add(self, batch: Batch) -> None:
         for reject in batch.rejects[: max(0, _REJECTS_SHOWN - self.rejected)]:
             log.warning("Set aside line %d of %s: %s", reject.line, reject.place, reject.reason)
-        self.read += batch.rows
         self.posts += batch.posts.height
         self.undated += batch.posts["created_at"].null_count()
         self.deletions += batch.deletions.height
@@ -92,7 +94,5 @@ class Replay:
         if self._speed and self.tally.posts:
             return self.tally.posts, self._posts_found
         files = [archive.file for archive in self.archives]
-        known = all(file.size is not None for file in files)
-        return sum(file.bytes_read for file in files), sum(
-            file.size or 0 for file in files
-        ) if known else None
+        sizes = [file.size for file in files if file.size is not None]
+        return sum(file.bytes_read for file in files), sum(sizes) if len(sizes) == len(files) else None

@@ -14,7 +14,7 @@ from tweetpulse.text.tokens import tokens
 
 # A firehose reports everyone's deletions. This is how long one waits for its post to turn up.
 UNHELD_DELETION_LIFE = 2 * DAY
-_COUNTED = ("seq", "created_at", "lang", "source", "label", "retweet", "tokens")
+_COUNTED = ("created_at", "lang", "source", "label", "retweet", "tokens")
 
 
 class Writer:
