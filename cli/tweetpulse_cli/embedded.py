@@ -49,11 +49,12 @@ def run_embedded(
                 stop.set()
                 while wait([published], timeout=0.01).not_done:
                     bus.poll(0)  # The ingestor may be waiting for room.
+        if page:
+            page.raise_if_dead()  # Rows were left on the bus, so an account would not add up.
         when_stored(store)
         published.result()
         if page and not stop.is_set():
             log.info("The page stays up; press Ctrl-C to stop.")
             while not page_died() and not stop.wait(0.5):
                 pass
-        if page:
             page.raise_if_dead()

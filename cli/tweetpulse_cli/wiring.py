@@ -49,6 +49,11 @@ def kafka_from(arguments: Namespace) -> "KafkaSettings":
 
 
 def model_from(arguments: Namespace) -> "ModelFolder | None":
+    from tweetpulse.model.classifier import Classifier
     from tweetpulse.model.folder import ModelFolder
 
-    return ModelFolder.read(arguments.model) if arguments.model else None
+    if not arguments.model:
+        return None
+    folder = ModelFolder.read(arguments.model)
+    Classifier(folder)  # A new database keeps its model for good, so a damaged one must fail first.
+    return folder

@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 
 from tests.made_up import ANGRY, FIRST_ID, HAPPY, TURKISH, archive, tweet
 from tests.services import free_port
+from tweetpulse.model.folder import SHIPPED
 
 
 def test_a_second_run_adds_nothing(tweetpulse, db, tmp_path):
@@ -108,3 +110,13 @@ def test_a_failure_is_one_sentence_without_secrets(tweetpulse, command, cause):
 def test_the_account_names_an_assumed_zone_in_every_format(tweetpulse, content):
     done = tweetpulse("run", "-", "--no-dashboard", "--timezone", "Europe/Istanbul", input=content)
     assert "Times without a zone were read as Europe/Istanbul." in done.stderr
+
+
+def test_a_damaged_model_is_not_kept_by_a_new_database(tweetpulse):
+    (shutil.copytree(SHIPPED / "en-fast", Path("model")) / "model.onnx").write_bytes(b"cut off")
+    assert (
+        "damaged"
+        in tweetpulse("run", "-", "--no-dashboard", "--model", "model", input=tweet(1), status=1).stderr
+    )
+    tweetpulse("run", "-", "--no-dashboard", input=tweet(1))
+    assert tweetpulse.summary("tweetpulse.db")["counts"]["positive"] == 1
