@@ -41,10 +41,11 @@ def write(store, *posts, deleted=(), now=NOON, moves=None, writer=None):
     plain = batch(*posts, deleted=deleted)
     scored = plain.posts.with_columns(
         label=pl.Series([post.get("label", "positive") for post in posts], dtype=pl.String),
+        lemmas=pl.Series([post.get("lemmas") for post in posts], dtype=pl.String),
         tokens=tokens(pl.col("text")),
         **dict.fromkeys(["negative", "neutral", "positive"], pl.lit(0.5)),
     )
-    (writer or Writer(store)).write(Batch(scored, plain.deletions), moves or {}, now)
+    (writer or Writer(store)).write(Batch(scored, plain.deletions), moves or {}, now, "no model")
 
 
 def tweet(number, text=HAPPY, time=NOON, **more):

@@ -5,6 +5,13 @@ from collections.abc import Mapping
 SCORED = ("negative", "neutral", "positive")
 UNSCORED = "unscored"
 LABELS = (*SCORED, UNSCORED)
+# Blue and orange stay apart with every common kind of colour blindness, on light and on dark.
+COLOURS = {
+    "negative": "#e8710a",
+    "neutral": "#98a2b3",
+    "positive": "#2e7de9",
+    UNSCORED: "rgba(152,162,179,.3)",
+}
 
 
 def scored_total(counts: Mapping[str, int]) -> int:

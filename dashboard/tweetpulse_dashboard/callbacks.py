@@ -123,7 +123,7 @@ def _view(range_name: str, zoom: list[str] | None, viewer_zone: str | None, zone
 def _figure_parts(figures: Figures, view: View) -> dict[str, Any]:
     parts: dict[str, Any] = {
         "net": panels.net(figures),
-        "shares": panels.shares(figures.counts),
+        "shares": panels.shares(figures.counts, figures.labels),
         "total": panels.total(figures.counts),
         "words": panels.words(figures.words),
         "period": wording.period(*figures.period, view.zone) if figures.period else None,
@@ -138,6 +138,6 @@ def _figure_parts(figures: Figures, view: View) -> dict[str, Any]:
         return parts | {"chart": chart.blank(why), "chart-note": None}
     hint = panels.chip("Zoomed in", "zoom") if view.zoom else " · drag to zoom the whole page"
     return parts | {
-        "chart": chart.over_time(figures.timeline, revision=repr(view)),
+        "chart": chart.over_time(figures.timeline, figures.labels, revision=repr(view)),
         "chart-note": [f"Per {wording.step(figures.timeline.step)}", hint],
     }

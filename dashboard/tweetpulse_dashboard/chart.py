@@ -1,20 +1,14 @@
 """The timeline as a Plotly figure: net sentiment above, posts by label below."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from dash import dcc
 
 from tweetpulse.insights.counts import Timeline
 from tweetpulse.instants import DAY, MINUTE
-from tweetpulse.labels import LABELS, net_sentiment, scored_total
+from tweetpulse.labels import COLOURS, LABELS, net_sentiment, scored_total
 
-# Blue and orange stay apart with every common kind of colour blindness, on light and on dark.
-COLOURS = {
-    "negative": "#e8710a",
-    "neutral": "#98a2b3",
-    "positive": "#2e7de9",
-    "unscored": "rgba(152,162,179,.3)",
-}
 CONFIG: dcc.Graph.Config = {
     "displayModeBar": False,
     "doubleClick": "autosize",
@@ -38,7 +32,7 @@ def blank(message: str) -> dict[str, Any]:
     return _figure([], xaxis=hidden, yaxis=hidden, annotations=[note])
 
 
-def over_time(timeline: Timeline, *, revision: str) -> dict[str, Any]:
+def over_time(timeline: Timeline, labels: Sequence[str], *, revision: str) -> dict[str, Any]:
     """The viewer's zoom outlives refreshes for as long as `revision` is the same."""
     rows = timeline.rows
     starts = rows["start"].dt.to_string("%F %T").to_list()
@@ -67,7 +61,7 @@ def over_time(timeline: Timeline, *, revision: str) -> dict[str, Any]:
             "hovertemplate": "%{y:,}",
         }
         for label in LABELS
-        if label != "unscored" or rows[label].sum()
+        if label in labels or rows[label].sum()
     ]
     clock = "" if length >= 86400 else ", %H:%M" if length >= 60 else ", %H:%M:%S"
     return _figure(

@@ -10,7 +10,7 @@ from dash import html
 from tweetpulse.insights.status import Status
 from tweetpulse.insights.summary import LEAST_POSTS_TO_COMPARE
 from tweetpulse.insights.top_words import Word
-from tweetpulse.labels import SCORED, UNSCORED, net_sentiment, scored_total
+from tweetpulse.labels import UNSCORED, net_sentiment, scored_total
 from tweetpulse_dashboard import wording
 from tweetpulse_dashboard.view import WORD_LISTS, Figures
 
@@ -23,6 +23,8 @@ def pill(kind: str, title: str, detail: str) -> html.Div:
 
 
 def status(now: Status) -> html.Div:
+    if now.rescoring:
+        return pill("warn", "Rescoring", "figures mix two models until it is done")
     silence = wording.duration(now.silent_seconds) if now.silent_seconds else None
     if now.state == "live":
         rate = now.posts_per_second
@@ -69,9 +71,9 @@ def net(figures: Figures) -> list[Any]:
     ]
 
 
-def shares(counts: Mapping[str, int]) -> list[Any]:
+def shares(counts: Mapping[str, int], labels: Sequence[str]) -> list[Any]:
     scored = scored_total(counts)
-    order = SCORED[::-1]
+    order = labels[::-1]
     tiles = [
         html.Div(
             [

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 
 from tweetpulse.insights.counts import Timeline, label_counts, timeline
+from tweetpulse.insights.scoring import labels_in_use
 from tweetpulse.insights.summary import Change, net_change
 from tweetpulse.insights.top_words import Word, top_words
 from tweetpulse.insights.window import EVERYTHING, Window, extent
@@ -34,6 +35,7 @@ class View:
 @dataclass(frozen=True)
 class Figures:
     window: Window
+    labels: tuple[str, ...]
     counts: dict[str, int]
     words: list[list[Word]]
     """One list for each of `WORD_LISTS`."""
@@ -52,9 +54,11 @@ def read_figures(connection: sa.Connection, view: View) -> Figures:
     elif period and (length := RANGES[view.range]):
         window = Window(period[1] - length)
         period = (max(first_post, period[1] - length), period[1])
-    counts = label_counts(connection, window)
+    labels, counts = labels_in_use(connection), label_counts(connection, window)
     words = top_words(connection, window, limit=_WORDS_SHOWN, labels=WORD_LISTS)
     if period is None:
-        return Figures(window, counts, words)
+        return Figures(window, labels, counts, words)
     over_time = timeline(connection, *period, view.zone)
-    return Figures(window, counts, words, period, over_time, net_change(connection, *period, first_post))
+    return Figures(
+        window, labels, counts, words, period, over_time, net_change(connection, *period, first_post)
+    )

@@ -8,12 +8,12 @@ from dataclasses import replace
 import polars as pl
 
 from tweetpulse import instants
-from tweetpulse.batch import Batch
 from tweetpulse.bus import Delivery, Subscription
 from tweetpulse.model.scorer import Scorer
 from tweetpulse.store import heartbeats
 from tweetpulse.store.cursors import CursorMoved
 from tweetpulse.store.database import Store
+from tweetpulse.store.models import ModelsChanged, held_models
 from tweetpulse.store.writer import Writer
 from tweetpulse.text.tokens import tokens
 from tweetpulse_processor.pace import Pace
@@ -24,9 +24,10 @@ _POLL_SECONDS = 0.2
 _BEAT_EVERY = instants.SECOND
 
 
-def prepare(batch: Batch, scorer: Scorer) -> Batch:
-    """The batch with its posts as `Writer` takes them."""
-    return replace(batch, posts=scorer.score(batch.posts).with_columns(tokens=tokens(pl.col("text"))))
+def for_writing(posts: pl.DataFrame, scorer: Scorer) -> pl.DataFrame:
+    """The posts as `Writer` takes them."""
+    scored = scorer.score(posts)
+    return scored.with_columns(scorer.lemmas(scored), tokens=tokens(pl.col("text")))
 
 
 def process(
@@ -46,8 +47,15 @@ def process(
     pace = Pace(clock())
     handled = beat_at = 0
 
-    def write(delivery: Delivery) -> Delivery:
-        writer.write(delivery.batch, delivery.moves, clock())
+    def write(delivery: Delivery, posts: pl.DataFrame, scored_with: str) -> Delivery:
+        nonlocal scorer
+        try:
+            writer.write(replace(delivery.batch, posts=posts), delivery.moves, clock(), scored_with)
+        except ModelsChanged:
+            with store.reading() as connection:
+                scorer = moved = Scorer(held_models(connection))
+            log.info("The database has moved to %s.", moved.names)
+            return write(delivery, for_writing(delivery.batch.posts, moved), moved.names)
         pace.stored(delivery.batch.posts.height, delivery.published_at, clock())
         return delivery
 
@@ -56,7 +64,8 @@ def process(
         while not (last := stopping()) or writing:
             delivery = None if last else subscription.poll(0 if writing else _POLL_SECONDS)
             if delivery:
-                delivery = replace(delivery, batch=prepare(delivery.batch, scorer))
+                using = scorer  # The writer's thread may replace it meanwhile.
+                posts = for_writing(delivery.batch.posts, using)
             try:
                 if writing:
                     subscription.commit(written := writing.result())
@@ -68,7 +77,7 @@ def process(
             if clock() - beat_at >= _BEAT_EVERY:
                 with store.writing() as connection:
                     heartbeats.beat(connection, pace.heartbeat(beat_at := clock()))
-            writing = background.submit(write, delivery) if delivery else None
+            writing = background.submit(write, delivery, posts, using.names) if delivery else None
             if until_drained and not writing and subscription.drained():
                 break
     with store.writing() as connection:

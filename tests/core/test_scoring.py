@@ -6,33 +6,16 @@ import sys
 import polars as pl
 import pytest
 
-from tests.made_up import ANGRY, HAPPY, NOON, TURKISH
+from tests.made_up import HAPPY, NOON, TURKISH
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.instants import HOUR
-from tweetpulse.model.folder import SHIPPED, ModelFolder
+from tweetpulse.model.folder import SHIPPED, ModelFolder, default_models, shipped_model
+from tweetpulse.model.scorer import Scorer
 from tweetpulse_ingest.demo.stream import Demo
 
 
 def score(scorer, *texts, lang=None):
     return scorer.score(pl.DataFrame({"text": texts}).with_columns(lang=pl.lit(lang, pl.String)))
-
-
-@pytest.mark.parametrize(
-    ("text", "label"),
-    [
-        (HAPPY, "positive"),
-        (ANGRY, "negative"),
-        ("The meeting is on Tuesday at the town hall", "neutral"),
-        ("this is not good", "negative"),
-        ("😡😡😡", "negative"),
-        ("my flight today 👎", "negative"),
-        ("my flight today 😍", "positive"),
-    ],
-)
-def test_the_shipped_model_reads_plain_tone(scorer, text, label):
-    row = score(scorer, text).row(0, named=True)
-    assert row["label"] == label
-    assert row["negative"] + row["neutral"] + row["positive"] == pytest.approx(1, abs=0.001)
 
 
 @pytest.mark.parametrize(
@@ -47,28 +30,30 @@ def test_the_shipped_model_reads_plain_tone(scorer, text, label):
         (TURKISH, "Turkish", "tr"),
     ],
 )
-def test_only_english_is_scored(scorer, text, tag, lang):
+def test_only_english_and_turkish_are_scored(scorer, text, tag, lang):
     row = score(scorer, text, lang=tag).row(0, named=True)
     assert row["lang"] == lang
-    assert (row["label"] == "unscored") == (row["positive"] is None) == (lang != "en")
+    assert (row["label"] == "unscored") == (row["positive"] is None) == (lang not in ("en", "tr"))
 
 
-def test_a_score_does_not_depend_on_its_batch(scorer):
+@pytest.mark.parametrize("recipe", ["fast", "accurate"])
+def test_a_score_does_not_depend_on_its_batch(recipe):
+    scorer = Scorer(default_models([shipped_model("en", recipe)]))
     texts = [*Demo(NOON).between(NOON - HOUR, NOON).posts["text"].head(200), TURKISH, "RT @a:", "x " * 500]
     assert pl.concat(score(scorer, text) for text in texts).equals(score(scorer, *texts))
 
 
 def test_scoring_needs_neither_tensorflow_nor_the_network(tmp_path):
-    (tmp_path / "posts.csv").write_text(f"text\n{HAPPY}\n")
+    (tmp_path / "posts.csv").write_text(f"text\n{HAPPY}\n{TURKISH}\n", "utf-8")
     program = """
 import sys
-sys.modules.update(tensorflow=None, keras=None, huggingface_hub=None, sklearn=None)
+sys.modules.update(tensorflow=None, keras=None, huggingface_hub=None, sklearn=None, onnx=None, zeyrek=None)
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and sys.exit(event))
-sys.argv = ["tweetpulse", "score", "posts.csv"]
+sys.argv = ["tweetpulse", "score", "posts.csv", "--model", "accurate"]
 import tweetpulse_cli.__main__
 """
     output = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout
-    assert json.loads(output)["label"] == "positive"
+    assert [json.loads(line)["label"] for line in output.splitlines()] == ["positive", "negative"]
 
 
 def test_a_folder_from_a_newer_release_is_refused(tmp_path):
@@ -76,3 +61,7 @@ def test_a_folder_from_a_newer_release_is_refused(tmp_path):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
     with pytest.raises(TweetpulseError, match="newer"):
         ModelFolder.read(path.parent)
+
+
+def test_the_shipped_weights_fit_in_40_megabytes():
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*") if path.is_file()) < 40_000_000

@@ -163,10 +163,10 @@ def test_text_comes_back_as_it_went_in(store, text):
 def test_a_database_keeps_the_model_it_began_with(store):
     shipped = default_models()["en"]
     own = replace(shipped, files={**shipped.files, GRAPH: b"another graph"})
-    settle_models(store, own)
+    settle_models(store, [own])
     assert settle_models(store)["en"].name == own.name
     with pytest.raises(TweetpulseError, match="would shift its trends"):
-        settle_models(store, shipped)
+        settle_models(store, [shipped])
 
 
 def test_a_new_sqlite_file_waits_for_whoever_is_making_it():

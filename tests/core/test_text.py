@@ -14,6 +14,7 @@ from tweetpulse.text.tokens import terms, tokens
         ("mail ann@example.com", "mail ann@example.com"),
         ("I don`t,\n\n can’t", "i don't, can't"),
         ("İYİ", "iyi"),
+        ("I HAAAATE it, sooo baaad, not goooood", "i hate it, soo bad, not good"),
     ],
 )
 def test_cleaning_hides_names_and_keeps_tone(text, cleaned):
@@ -39,4 +40,6 @@ def test_tokens(text, expected):
 
 def test_a_post_holds_each_term_once_and_no_mentions_or_numbers():
     posts = pl.DataFrame({"text": ["late #Late LATE @late 2024 x 5g", "!!!"]})
-    assert sorted(terms(posts.select(tokens=tokens(pl.col("text")))).rows()) == [(0, "5g"), (0, "late")]
+    assert sorted(
+        terms(posts.select(lemmas=pl.lit(None, pl.String), tokens=tokens(pl.col("text")))).rows()
+    ) == [(0, "5g"), (0, "late")]

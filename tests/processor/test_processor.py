@@ -38,13 +38,13 @@ class Log:
 
 def test_posts_are_scored_and_rejects_kept(store, scorer):
     bus = LocalBus()
-    bus.publish(batch(post(1), post(2, ANGRY), post(3, TURKISH, lang=None)))
+    bus.publish(batch(post(1), post(2, ANGRY), post(3, TURKISH, lang=None), post(4, lang="de")))
     bus.publish(Batch(rejects=[Reject(place="a.csv", line=4, reason="no text", raw="\0")] * 2))
     bus.finish()
-    assert process(bus, scorer, store, until_drained=True) == 3
+    assert process(bus, scorer, store, until_drained=True) == 4
     with store.reading() as connection:
         assert label_counts(connection, EVERYTHING) == {
-            "negative": 1,
+            "negative": 2,
             "neutral": 0,
             "positive": 1,
             "unscored": 1,

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from tweetpulse.insights.window import Window
 from tweetpulse.store import bulk, schema, search
-from tweetpulse.text.tokens import tokens
+from tweetpulse.text.tokens import spellings
 
 _posts = schema.posts
 
@@ -19,18 +19,13 @@ def latest_posts(
     limit: int,
     label: str | None = None,
     term: str | None = None,
-    lang: str | None = None,
 ) -> pl.DataFrame:
     """Newest first, then those without a time. A `term` finds exactly the posts that top words count."""
     query = sa.select(_posts).where(window.holds(_posts.c.created_at))
-    for column, value in ((_posts.c.label, label), (_posts.c.lang, lang)):
-        if value:
-            query = query.where(column == value)
+    if label:
+        query = query.where(_posts.c.label == label)
     if term:
-        words = pl.select(tokens(pl.lit(term))).item().to_list()
-        query = query.where(
-            search.holding_any(connection, [*words, f"#{words[0]}"]) if len(words) == 1 else sa.false()
-        )
+        query = query.where(_holding(connection, term))
     dated = query.where(_posts.c.created_at.is_not(None)).order_by(_posts.c.created_at.desc())
     found = bulk.select(connection, dated.order_by(_posts.c.seq.desc()).limit(limit))
     undated = query.where(_posts.c.created_at.is_(None)).order_by(_posts.c.seq.desc())
@@ -51,10 +46,19 @@ def all_rejects(connection: sa.Connection) -> Iterator[pl.DataFrame]:
     return bulk.pages(connection, query.order_by(table.place, table.line))
 
 
+def _holding(connection: sa.Connection, term: str) -> sa.ColumnElement[bool]:
+    words = pl.select(spellings(pl.lit(term))).item().to_list()
+    if len(words) != 1:
+        return sa.false()
+    word = words[0].removeprefix("#")
+    as_written = search.holding_any(connection, [word, f"#{word}"]) & _posts.c.lemmas.is_(None)
+    return as_written | search.holding_any(connection, [search.LEMMA + word])
+
+
 def _presented(posts: pl.DataFrame) -> pl.DataFrame:
     """With `created_at` as a time, and the link to a post on X, which follows from its id."""
     on_x = pl.when(pl.col("platform") == "x").then("https://x.com/i/status/" + pl.col("id"))
     first = ("id", "created_at", "author", "text", "lang", "label", "negative", "neutral", "positive")
     return posts.with_columns(
         pl.col("created_at").cast(pl.Datetime("ms", "UTC")), link=pl.coalesce("link", on_x)
-    ).select(*first, pl.exclude(*first, "seq"))
+    ).select(*first, pl.exclude(*first, "seq", "lemmas"))

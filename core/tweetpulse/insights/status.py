@@ -1,10 +1,11 @@
 """Whether posts are arriving, and how far behind the processors are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import sqlalchemy as sa
 
+from tweetpulse.insights.scoring import is_rescoring
 from tweetpulse.instants import SECOND
 from tweetpulse.store import schema
 from tweetpulse.store.heartbeats import heartbeats
@@ -20,9 +21,15 @@ class Status:
     posts_per_second: float = 0
     behind_seconds: float = 0
     silent_seconds: float | None = None
+    rescoring: bool = False
+    """Some posts still have an earlier model's label."""
 
 
 def status(connection: sa.Connection, now: int) -> Status:
+    return replace(_of_processors(connection, now), rescoring=is_rescoring(connection))
+
+
+def _of_processors(connection: sa.Connection, now: int) -> Status:
     known = heartbeats(connection)
     alive = [beat for beat in known if now - beat.seen_at < _DEAD_AFTER]
     if not alive:

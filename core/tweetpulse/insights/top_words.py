@@ -7,14 +7,12 @@ import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
-from tweetpulse.insights.posts import latest_posts
 from tweetpulse.insights.window import Window, in_rollup
 from tweetpulse.store import bulk, schema
 from tweetpulse.store.term_counts import TERM_SPANS, unpack
 from tweetpulse.text.stop_words import LANGUAGES, stop_words
-from tweetpulse.text.tokens import fold, spellings, terms, tokens
+from tweetpulse.text.tokens import terms, tokens
 
-_SPELLING_SAMPLE = 20
 _TALLY = {"lang": pl.String, "label": pl.String, "id": pl.Int64, "count": pl.Int64}
 
 
@@ -33,9 +31,7 @@ def top_words(
         for span, piece in window.pieces(TERM_SPANS)
     ]
     tally = _without_stop_words(connection, pl.concat([pl.DataFrame(schema=_TALLY), *pieces]))
-    return [
-        _rank(connection, window, tally.filter(label=label) if label else tally, limit) for label in labels
-    ]
+    return [_rank(connection, tally.filter(label=label) if label else tally, limit) for label in labels]
 
 
 def _from_rollup(connection: sa.Connection, span: int, piece: Window) -> pl.DataFrame:
@@ -61,12 +57,12 @@ def _from_rollup(connection: sa.Connection, span: int, piece: Window) -> pl.Data
 
 def _from_posts(connection: sa.Connection, piece: Window) -> pl.DataFrame:
     table = schema.posts
-    query = sa.select(table.c.lang, table.c.label, table.c.text).where(piece.holds(table.c.created_at))
+    query = sa.select(table.c.lang, table.c.label, table.c.text, table.c.lemmas)
     frames = [
         pl.DataFrame(schema={"lang": pl.String, "label": pl.String, "term": pl.String, "count": pl.Int64})
     ]
-    for page in bulk.pages(connection, query):
-        held = terms(page.select(tokens=tokens(pl.col("text"))))
+    for page in bulk.pages(connection, query.where(piece.holds(table.c.created_at))):
+        held = terms(page.select("lemmas", tokens=tokens(pl.col("text"))))
         rows = page.select("lang", "label")[held["row"]].with_columns(held["term"])
         frames.append(rows.group_by("lang", "label", "term").agg(count=pl.len().cast(pl.Int64)))
     counts = pl.concat(frames)
@@ -87,28 +83,10 @@ def _without_stop_words(connection: sa.Connection, tally: pl.DataFrame) -> pl.Da
     return tally
 
 
-def _rank(connection: sa.Connection, window: Window, tally: pl.DataFrame, limit: int) -> list[Word]:
+def _rank(connection: sa.Connection, tally: pl.DataFrame, limit: int) -> list[Word]:
     count = pl.col("count")
-    totals = (
-        tally.group_by("id")
-        .agg(count.sum(), turkish=(count * (pl.col("lang") == "tr")).sum())
-        .filter(count > 0)
-    )
+    totals = tally.group_by("id").agg(count.sum()).filter(count > 0)
     contenders = totals.filter(count >= count.top_k(limit).min())
     ranked = contenders.join(_dictionary(connection, "id", contenders["id"]), on="id")
     best = ranked.sort("count", "term", descending=[True, False]).head(limit)
-    return [
-        Word(
-            _turkish_spelling(connection, window, term) if "i" in term and 2 * turkish > posts else term,
-            posts,
-        )
-        for term, posts, turkish in best.select("term", "count", "turkish").iter_rows()
-    ]
-
-
-def _turkish_spelling(connection: sa.Connection, window: Window, term: str) -> str:
-    """Terms are counted with ı as i. Show the one that recent posts use: `kayıp`, not `kayip`."""
-    sample = latest_posts(connection, window, limit=_SPELLING_SAMPLE, term=term, lang="tr")
-    written = sample.select(spellings(pl.col("text")).explode().str.strip_prefix("#"))
-    commonest = written.filter(fold(pl.col("text")) == term)["text"].mode().sort()
-    return str(commonest[-1]) if len(commonest) else term
+    return [Word(*row) for row in best.select("term", "count").iter_rows()]

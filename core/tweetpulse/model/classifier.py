@@ -7,29 +7,53 @@ from numpy.typing import NDArray
 
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.labels import SCORED
-from tweetpulse.model.encoding import Encoder
-from tweetpulse.model.folder import GRAPH, TOKENIZER, ModelFolder
+from tweetpulse.model.encoding import Encoder, TokenIds
+from tweetpulse.model.folder import GRAPH, LEMMAS, TOKENIZER, ModelFolder
+from tweetpulse.text.lemmas import Lexicon
 
 # Few enough for the activations to stay in the processor's cache.
-_ROWS_AT_ONCE = 128
+_TOKENS_AT_ONCE = 2500
+_TRANSFORMER_TOKENS_AT_ONCE = 500
+
+
+class Network:
+    """An ONNX graph from token ids to one row of numbers for each text."""
+
+    def __init__(self, graph: bytes, *, transformer: bool) -> None:
+        options = onnxruntime.SessionOptions()
+        # Processors, not threads, are how scoring scales; and idle threads spin.
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._tokens_at_once = _TRANSFORMER_TOKENS_AT_ONCE if transformer else _TOKENS_AT_ONCE
+
+    def run(self, tokens: TokenIds, outputs: int) -> NDArray[np.float32]:
+        result = np.empty((len(tokens.lengths), outputs), np.float32)
+        for rows, ids in tokens.by_length(self._tokens_at_once):
+            result[rows] = self._session.run(None, {"ids": ids})[0]
+        return result
 
 
 class Classifier:
     def __init__(self, folder: ModelFolder) -> None:
-        options = onnxruntime.SessionOptions()
-        # The graph is too small to gain from threads, and idle ones spin.
-        options.intra_op_num_threads = 1
+        files, metadata = folder.files, folder.metadata
+        self._columns = [SCORED.index(label) for label in metadata.labels]
         try:
-            self._encoder = Encoder(folder.files[TOKENIZER], folder.metadata.max_tokens)
-            self._session = onnxruntime.InferenceSession(
-                folder.files[GRAPH], options, providers=["CPUExecutionProvider"]
+            turkish = LEMMAS in files or metadata.form in ("lemmas", "morphemes")
+            self.lexicon = Lexicon(files[LEMMAS]) if turkish else None
+            self._encoder = Encoder(
+                files[TOKENIZER],
+                metadata.max_tokens,
+                form=metadata.form,
+                special=metadata.special_tokens,
+                lexicon=self.lexicon,
+                cleaning_version=metadata.cleaning_version,
             )
-        except Exception as error:  # Neither library has a narrower base class.
+            self._network = Network(files[GRAPH], transformer=metadata.special_tokens)
+        except Exception as error:  # None of the libraries has a narrower base class.
             raise TweetpulseError(f"The model {folder.name} is damaged ({error}); train it again.") from None
 
     def probabilities(self, texts: pl.Series) -> NDArray[np.float32]:
-        """One row for each text, with a column for each of `SCORED`."""
-        result = np.empty((len(texts), len(SCORED)), np.float32)
-        for rows, ids in self._encoder.encode(texts).by_length(_ROWS_AT_ONCE):
-            result[rows] = self._session.run(None, {"ids": ids})[0]
+        """One row for each text, with a column for each of `SCORED`; 0 for a label the model lacks."""
+        result = np.zeros((len(texts), len(SCORED)), np.float32)
+        result[:, self._columns] = self._network.run(self._encoder.encode(texts), len(self._columns))
         return result

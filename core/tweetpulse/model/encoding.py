@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
@@ -9,7 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from tweetpulse.text.clean import clean
+from tweetpulse.model.folder import Form
+from tweetpulse.text.clean import CLEANING_VERSION, clean, masked
+from tweetpulse.text.lemmas import Lexicon
+from tweetpulse.text.tokens import SUFFIX
+
+_WORD_OR_MARK = r"@user|[:;]-?[()]|[\p{L}\p{N}]+(?:'\p{L}+)?|\S"
+_TEXTS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -19,32 +26,66 @@ class TokenIds:
     ids: NDArray[np.int32]
     lengths: NDArray[np.int64]
 
-    def by_length(self, most_rows: int) -> Iterator[tuple[NDArray[np.intp], NDArray[np.int32]]]:
+    @cached_property
+    def starts(self) -> NDArray[np.int64]:
+        return np.cumsum(self.lengths) - self.lengths
+
+    def by_length(self, most_tokens: int) -> Iterator[tuple[NDArray[np.intp], NDArray[np.int32]]]:
         """Yield row numbers with their ids as a matrix. Rows of one length need no padding,
         so a text's score cannot depend on its neighbours."""
-        starts = np.cumsum(self.lengths) - self.lengths
         for length in np.unique(self.lengths):
             rows = np.flatnonzero(self.lengths == length)
+            most_rows = max(1, most_tokens // length)
             for first in range(0, len(rows), most_rows):
                 some = rows[first : first + most_rows]
-                yield some, self.ids[starts[some, None] + np.arange(length)]
+                yield some, self.ids[self.starts[some, None] + np.arange(length)]
+
+
+def prepared(
+    texts: pl.Series, form: Form, lexicon: Lexicon | None, cleaning_version: int = CLEANING_VERSION
+) -> pl.Series:
+    """The text that a tokeniser is handed."""
+    if form == "original":
+        return masked(texts)
+    cleaned = clean(texts, cleaning_version)
+    if form == "cleaned":
+        return " " + cleaned  # The space gives the first word the id it has inside a sentence.
+    if form == "words" or lexicon is None:
+        return cleaned.str.extract_all(_WORD_OR_MARK).list.join(" ")
+    words = cleaned.str.replace_all(SUFFIX, "${1}").str.extract_all(_WORD_OR_MARK)
+    return (lexicon.lemmas_of(words) if form == "lemmas" else lexicon.morphemes_of(words)).list.join(" ")
 
 
 class Encoder:
-    def __init__(self, tokenizer_json: bytes, max_tokens: int) -> None:
+    def __init__(
+        self,
+        tokenizer_json: bytes,
+        max_tokens: int,
+        *,
+        form: Form = "cleaned",
+        special: bool = False,
+        lexicon: Lexicon | None = None,
+        cleaning_version: int = CLEANING_VERSION,
+    ) -> None:
+        """With `special`, the tokeniser adds the opening and closing tokens that a transformer expects."""
+        self.tokenizer_json, self.max_tokens = tokenizer_json, max_tokens
+        self.form, self.special = form, special
+        self._prepared = partial(prepared, form=form, lexicon=lexicon, cleaning_version=cleaning_version)
         self._tokenizer = Tokenizer.from_str(tokenizer_json.decode()).compile()
         self._truncation = Truncation(max_tokens)
 
     def encode(self, texts: pl.Series) -> TokenIds:
-        """Clean and tokenise. Every text gets at least one token."""
-        # The leading space gives the first word the id it has inside a sentence.
-        encodings = self._tokenizer.encode_batch(
-            (" " + clean(texts)).to_list(),
-            add_special_tokens=False,
-            encode_special_tokens=True,
-            padding=None,
-            truncation=self._truncation,
-        )
-        rows = [encoding.ids or [0] for encoding in encodings]
-        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-        return TokenIds(np.fromiter(chain.from_iterable(rows), np.int32, lengths.sum()), lengths)
+        """Every text gets at least one token."""
+        ids, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
+        for first in range(0, len(texts), _TEXTS_AT_ONCE):
+            encodings = self._tokenizer.encode_batch(
+                self._prepared(texts.slice(first, _TEXTS_AT_ONCE)).to_list(),
+                add_special_tokens=self.special,
+                encode_special_tokens=True,
+                padding=None,
+                truncation=self._truncation,
+            )
+            rows = [encoding.ids or [0] for encoding in encodings]
+            lengths.append(np.fromiter(map(len, rows), np.int64, len(rows)))
+            ids.append(np.fromiter(chain.from_iterable(rows), np.int32, lengths[-1].sum()))
+        return TokenIds(np.concatenate(ids), np.concatenate(lengths))

@@ -1,19 +1,23 @@
 """Posts in, language, label and probabilities out."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 import polars as pl
 
 from tweetpulse.labels import LABELS, SCORED, UNSCORED
 from tweetpulse.model.classifier import Classifier
-from tweetpulse.model.folder import ModelFolder
+from tweetpulse.model.folder import ModelFolder, names_of
 from tweetpulse.model.language import LanguageIdentifier, usable_tag
 
 
 class Scorer:
     def __init__(self, models: Mapping[str, ModelFolder]) -> None:
-        self._classifiers = {lang: Classifier(folder) for lang, folder in models.items()}
+        """A model is loaded when the first post in its language comes."""
+        self.names = names_of(models)
+        self._langs = list(models)
+        self._classifier = cache(lambda lang: Classifier(models[lang]))
         self._identifier = LanguageIdentifier()
 
     def score(self, posts: pl.DataFrame) -> pl.DataFrame:
@@ -27,9 +31,9 @@ class Scorer:
             langs = langs.scatter(untagged, self._identifier.identify(texts.gather(untagged)))
         probabilities = np.full((posts.height, len(SCORED)), np.nan)
         labels = np.full(posts.height, LABELS.index(UNSCORED))
-        for lang, classifier in self._classifiers.items():
+        for lang in self._langs:
             if len(rows := (langs == lang).arg_true().to_numpy()):
-                probabilities[rows] = classifier.probabilities(texts.gather(rows))
+                probabilities[rows] = self._classifier(lang).probabilities(texts.gather(rows))
                 labels[rows] = probabilities[rows].argmax(axis=1)
         columns = zip(SCORED, probabilities.round(4).T, strict=True)
         return posts.with_columns(
@@ -37,3 +41,12 @@ class Scorer:
             pl.Series("label", LABELS).gather(labels),
             *(pl.Series(name, column, nan_to_null=True) for name, column in columns),
         )
+
+    def lemmas(self, scored: pl.DataFrame) -> pl.Series:
+        """Each post's lemmas with spaces between, or null if its language's model has no table of them."""
+        lemmas = pl.repeat(None, scored.height, dtype=pl.String, eager=True).alias("lemmas")
+        for lang in self._langs:
+            rows = (scored["lang"] == lang).arg_true()
+            if len(rows) and (lexicon := self._classifier(lang).lexicon):
+                lemmas = lemmas.scatter(rows, lexicon.lemmas(scored["text"].gather(rows)).list.join(" "))
+        return lemmas

@@ -1,36 +1,102 @@
 """The models a database is scored with. It holds their files, so no upgrade or move can shift a trend."""
 
+import logging
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import sqlalchemy as sa
 
 from tweetpulse.errors import TweetpulseError
-from tweetpulse.model.folder import ModelFolder, default_models
-from tweetpulse.store import schema
+from tweetpulse.model.folder import IMPORTED, ModelFolder, default_models, names_of, shipped_model
+from tweetpulse.store import cursors, schema
 from tweetpulse.store.database import Store
 
+log = logging.getLogger(__name__)
 
-def settle_models(store: Store, chosen: ModelFolder | None = None) -> dict[str, ModelFolder]:
-    """The database's model for each language. A new one takes `chosen` and the defaults."""
-    table = schema.model_files
+RESCORING = "rescoring "
+"""With a language, a cursor's name. Its posts whose `seq` is below it have another model's label."""
+
+
+class ModelsChanged(Exception):
+    """The database has moved to other models since these posts were scored."""
+
+
+def held_models(connection: sa.Connection) -> dict[str, ModelFolder]:
+    files: dict[str, dict[str, bytes]] = defaultdict(dict)
+    for lang, name, data in connection.execute(sa.select(schema.model_files)):
+        files[lang][name] = data
+    return {lang: ModelFolder.of(held, f"The database's {lang} model") for lang, held in files.items()}
+
+
+def settle_models(store: Store, chosen: Sequence[ModelFolder] = ()) -> dict[str, ModelFolder]:
+    """The database's model for each language. A new one takes those `chosen` and the defaults."""
     with store.writing() as connection:
-        files: dict[str, dict[str, bytes]] = defaultdict(dict)
-        for lang, name, data in connection.execute(sa.select(table)):
-            files[lang][name] = data
-        models = {
-            lang: ModelFolder.of(held, f"The {lang} model of {store.name}") for lang, held in files.items()
-        }
-        if not models:
-            models = default_models(chosen)
-            rows = [
-                {"lang": lang, "name": name, "data": data}
-                for lang, folder in models.items()
-                for name, data in folder.files.items()
-            ]
-            connection.execute(table.insert(), rows)
-    if chosen and chosen.name not in (names := [folder.name for folder in models.values()]):
-        raise TweetpulseError(
-            f"{store.name} is scored with {' and '.join(names)}, and {chosen.name} would shift its trends; "
-            "leave out --model, or give --db a new database."
+        if not (models := held_models(connection)):
+            _keep(connection, models := default_models(chosen))
+            return models
+    for folder in chosen:
+        if folder.name not in (held.name for held in models.values()):
+            raise TweetpulseError(
+                f"{store.name} is scored with {names_of(models)}, and {folder.name} would shift its trends; "
+                "leave out --model, or first run `tweetpulse rescore` with it."
+            )
+    if newer := {
+        lang: new for lang, new in installed_models(models).items() if _is_newer(new, models.get(lang))
+    }:
+        log.info(
+            "%s keeps the models it has (%s). Newer ones are installed (%s); "
+            "`tweetpulse rescore` moves it to them.",
+            *(store.name, names_of(models), names_of(newer)),
         )
     return models
+
+
+def installed_models(held: Mapping[str, ModelFolder]) -> dict[str, ModelFolder]:
+    """The defaults, but `accurate` for a database that uses that recipe."""
+    accurate = "en" in held and held["en"].metadata.recipe == "accurate"
+    return default_models([shipped_model("en", "accurate")] if accurate else [])
+
+
+def adopt_models(store: Store, wanted: Mapping[str, ModelFolder]) -> None:
+    """From now on new posts are scored with `wanted`, and those stored wait for `rescore`."""
+    with store.writing() as connection:
+        held = held_models(connection)
+        changed = [lang for lang, new in wanted.items() if lang not in held or held[lang].name != new.name]
+        if not changed:
+            return
+        _keep(connection, {**held, **wanted})
+        end = connection.execute(sa.select(schema.state.c.last_seq)).scalar_one() + 1
+        reached = cursors.positions(connection)
+        cursors.move(
+            connection, {RESCORING + lang: (reached.get(RESCORING + lang, 0), end) for lang in changed}
+        )
+
+
+def unfinished(connection: sa.Connection) -> dict[str, int]:
+    """Where the rescoring of each language has got to, for those that are not done."""
+    return {
+        name.removeprefix(RESCORING): position
+        for name, position in cursors.positions(connection).items()
+        if name.startswith(RESCORING) and position
+    }
+
+
+def check_models(connection: sa.Connection, names: str) -> None:
+    """Raises `ModelsChanged` unless the database's models are those that `names_of` calls `names`."""
+    if connection.scalar(sa.select(schema.state.c.models)) not in (None, names):
+        raise ModelsChanged
+
+
+def _keep(connection: sa.Connection, models: Mapping[str, ModelFolder]) -> None:
+    connection.execute(schema.model_files.delete())
+    for lang, folder in models.items():
+        rows = [{"lang": lang, "name": name, "data": data} for name, data in folder.files.items()]
+        connection.execute(schema.model_files.insert(), rows)
+    connection.execute(schema.state.update().values(models=names_of(models)))
+
+
+def _is_newer(installed: ModelFolder, held: ModelFolder | None) -> bool:
+    if held is None:
+        return True
+    before, after = held.metadata.trained_at, installed.metadata.trained_at
+    return held.metadata.recipe != IMPORTED and (not before or bool(after and after > before))

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
 ALL_TOPICS = 0
 UNDATED = -1
 """The rollup bucket of posts without a time."""
@@ -37,7 +37,12 @@ def _cell() -> list[Column[Any]]:
 
 # One row. Writers take turns by updating it, and `changes` tells readers whether anything is new.
 state = Table(
-    "state", metadata, _key("id", Text), _required("changes", BigInteger), _required("last_seq", BigInteger)
+    "state",
+    metadata,
+    _key("id", Text),
+    _required("changes", BigInteger),
+    _required("last_seq", BigInteger),
+    Column("models", Text),
 )
 
 posts = Table(
@@ -65,6 +70,8 @@ posts = Table(
     Column("negative", Double),
     Column("neutral", Double),
     Column("positive", Double),
+    # Kept, and not found again, so that a post leaves the word counts as it entered them.
+    Column("lemmas", Text),
     Index("posts_by_key", "key", unique=True),
     Index("posts_by_time", "created_at"),
 )

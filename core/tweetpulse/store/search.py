@@ -15,6 +15,8 @@ _index = sa.table(
     sa.column("tokens"),
     sa.column("post_search"),
 )
+LEMMA = "&"
+"""Put before a lemma in the index. No token starts with it."""
 # PostgreSQL cannot index an entry of over 2,700 bytes, and nobody searches for one.
 _LONG_TOKEN = r"[^ ]{200,}"
 
@@ -47,4 +49,6 @@ def holding_any(connection: sa.Connection, tokens: Sequence[str]) -> sa.ColumnEl
 
 
 def _entries(posts: pl.DataFrame) -> pl.DataFrame:
-    return posts.select("seq", pl.col("tokens").list.join(" ").str.replace_all(_LONG_TOKEN, ""))
+    lemmas = LEMMA + pl.col("lemmas").str.replace_all(" ", f" {LEMMA}", literal=True)
+    entry = pl.concat_str(pl.col("tokens").list.join(" "), lemmas, separator=" ", ignore_nulls=True)
+    return posts.select("seq", entry.str.replace_all(_LONG_TOKEN, ""))

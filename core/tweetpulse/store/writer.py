@@ -1,6 +1,7 @@
 """Storing a scored batch so that each post counts once, whatever came before it and in whatever order."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import polars as pl
 import sqlalchemy as sa
@@ -9,12 +10,15 @@ from tweetpulse.batch import Batch
 from tweetpulse.instants import DAY
 from tweetpulse.store import bulk, cursors, ledger, rollups, schema, search
 from tweetpulse.store.database import Store
+from tweetpulse.store.models import check_models
 from tweetpulse.store.term_counts import TermCounter
 from tweetpulse.text.tokens import tokens
 
 # A firehose reports everyone's deletions. This is how long one waits for its post to turn up.
 UNHELD_DELETION_LIFE = 2 * DAY
-_COUNTED = ("created_at", "lang", "source", "label", "retweet", "tokens")
+_COUNTED = ("created_at", "lang", "source", "label", "retweet", "tokens", "lemmas")
+
+Moves = Mapping[str, tuple[int, int]]
 
 
 class Writer:
@@ -22,15 +26,41 @@ class Writer:
         self._store = store
         self._terms = TermCounter()
 
-    def write(self, batch: Batch, moves: Mapping[str, tuple[int, int]], now: int) -> None:
+    def write(self, batch: Batch, moves: Moves, now: int, scored_with: str) -> None:
         """Commit the posts, their rollups, the account and the cursors together, or nothing.
 
-        The posts have been scored and carry their `tokens`. Raises `CursorMoved` on a stale batch.
+        The posts have been scored and carry their `tokens` and `lemmas`.
+        Raises `CursorMoved` on a stale batch, and `ModelsChanged` on stale scores.
         """
+        with self._turn(moves, scored_with) as connection:
+            self._apply(connection, batch, now)
+
+    def relabel(self, posts: pl.DataFrame, moves: Moves, scored_with: str) -> None:
+        """Give stored posts their new scores and lemmas, and move their counts. Raises as `write` does."""
+        table = schema.posts
+        with self._turn(moves, scored_with) as connection:
+            # Any that were edited or deleted since they were read are gone from under their `seq`.
+            chosen = bulk.among(connection, table.c.seq, posts["seq"].to_list())
+            held = bulk.select(
+                connection, sa.select(table.c.seq, table.c.label, table.c.lemmas).where(chosen)
+            )
+            before = posts.drop("label", "lemmas").join(held, on="seq").sort("seq")
+            after = posts.join(held, on="seq", how="semi").sort("seq")
+            bulk.upsert(connection, table, after.select(table.columns.keys()))
+            reworded = before["lemmas"].ne_missing(after["lemmas"])
+            search.remove(connection, before.filter(reworded))
+            search.add(connection, after.filter(reworded))
+            moved = reworded | (before["label"] != after["label"])
+            change, _ = _note_change(connection, 0)
+            self._count(connection, change, after.filter(moved), before.filter(moved))
+
+    @contextmanager
+    def _turn(self, moves: Moves, scored_with: str) -> Iterator[sa.Connection]:
         try:
             with self._store.writing() as connection:
+                check_models(connection, scored_with)
                 cursors.move(connection, moves)
-                self._apply(connection, batch, now)
+                yield connection
         except BaseException:
             self._terms = TermCounter()
             raise
@@ -52,19 +82,30 @@ class Writer:
         if kept.is_empty() and outdated.is_empty():
             return
 
-        state = schema.state
-        turn = state.update().values(changes=state.c.changes + 1, last_seq=state.c.last_seq + kept.height)
-        change, last_seq = connection.execute(turn.returning(state.c.changes, state.c.last_seq)).one()
+        change, last_seq = _note_change(connection, kept.height)
         kept = kept.with_columns(seq=pl.int_range(last_seq - kept.height + 1, last_seq + 1))
-        changed = kept.select(*_COUNTED, sign=pl.lit(1, pl.Int64))
-        if len(outdated):
-            changed = pl.concat(
-                [changed, _remove(connection, outdated).select(*_COUNTED, sign=pl.lit(-1, pl.Int64))]
-            )
+        removed = _remove(connection, outdated) if len(outdated) else kept.clear()
         bulk.insert(connection, table.name, kept.select(table.columns.keys()))
         search.add(connection, kept)
+        self._count(connection, change, kept, removed)
+
+    def _count(
+        self, connection: sa.Connection, change: int, added: pl.DataFrame, removed: pl.DataFrame
+    ) -> None:
+        changed = pl.concat(
+            posts.select(*_COUNTED, sign=pl.lit(sign, pl.Int64))
+            for posts, sign in ((added, 1), (removed, -1))
+        )
         rollups.count_posts(connection, changed)
         self._terms.count(connection, changed, change)
+
+
+def _note_change(connection: sa.Connection, new_posts: int) -> tuple[int, int]:
+    """The number of this change, and the `seq` of the last of its new posts."""
+    state = schema.state
+    turn = state.update().values(changes=state.c.changes + 1, last_seq=state.c.last_seq + new_posts)
+    change, last_seq = connection.execute(turn.returning(state.c.changes, state.c.last_seq)).one()
+    return change, last_seq
 
 
 def _judge(posts: pl.DataFrame, deleted: pl.Series) -> pl.DataFrame:

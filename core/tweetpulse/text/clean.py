@@ -4,14 +4,21 @@ import polars as pl
 
 from tweetpulse.text import emoji
 
-CLEANING_VERSION = 1
+CLEANING_VERSION = 2
 """Raised whenever `clean` changes, since a model is right only for the cleaning it was trained on."""
 
+PLAIN_LETTERS = dict(zip("çğıöşüâîû", "cgiosuaiu", strict=True))
 LINK = r"(?:https?://|www\.|pic\.twitter\.com/)\S+"
 # The class before the sign keeps an email address from counting as a mention.
 _MENTION = r"(^|[^a-z0-9_])@[a-z0-9_]+"
 # No model reads this far, and a longer text would only cost time.
-_MAX_CHARS = 2000
+_MAX_CHARS = 4000
+# `haaaate` becomes `hate`, but `goood` is `good`: these three letters are often double.
+_STRETCHED = "|".join(
+    f"({letter}{letter}){letter}+" if letter in "eol" else f"({letter}){letter}{letter}+"
+    for letter in "abcdefghijklmnopqrstuvwxyzçğıöşü"
+)
+_UNSTRETCHED = "".join(f"${{{group + 1}}}" for group in range(_STRETCHED.count("(")))
 
 
 def unescape(text: pl.Expr) -> pl.Expr:
@@ -24,15 +31,29 @@ def lower(text: pl.Expr) -> pl.Expr:
     return text.str.replace_many({"İ": "i", "’": "'", "‘": "'", "`": "'"}).str.to_lowercase()
 
 
-def clean(texts: pl.Series) -> pl.Series:
+def plain_letters(text: pl.Expr) -> pl.Expr:
+    """Lower-case text as it would be typed on a keyboard without Turkish letters."""
+    return text.str.replace_many(PLAIN_LETTERS)
+
+
+def masked(texts: pl.Series) -> pl.Series:
+    """For other people's models, which never saw our cleaning: only accounts and links are hidden."""
+    return (
+        texts.str.head(_MAX_CHARS)
+        .str.replace_all(f"(?i){LINK}", "http")
+        .str.replace_all(f"(?i){_MENTION}", "${1}@user")
+    )
+
+
+def clean(texts: pl.Series, version: int = CLEANING_VERSION) -> pl.Series:
     """Lower-case, and hide which account or link is named. Negation, emoji and emoticons stay."""
-    cleaned = (
+    text = (
         lower(pl.col("text").str.head(_MAX_CHARS))
         .str.replace(r"^rt @[a-z0-9_]+:", "")
         .str.replace_all(LINK, "http")
         .str.replace_all(_MENTION, "${1}@user")
-        .str.replace_many(emoji.AS_WORDS)
-        .str.replace_all(r"\s\s+|[^\S ]", " ")
-        .str.strip_chars()
     )
-    return texts.to_frame("text").select(cleaned).to_series()
+    if version >= 2:
+        text = text.str.replace_all(_STRETCHED, _UNSTRETCHED)
+    text = text.str.replace_many(emoji.AS_WORDS).str.replace_all(r"\s\s+|[^\S ]", " ").str.strip_chars()
+    return texts.to_frame("text").select(text).to_series()

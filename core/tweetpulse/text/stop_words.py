@@ -11,7 +11,13 @@ LANGUAGES = ("en", "tr")
 
 
 @cache
+def listed_words(name: str) -> frozenset[str]:
+    text = (files("tweetpulse.text") / "languages" / f"{name}.txt").read_text("utf-8")
+    return frozenset(word for line in text.splitlines() if not line.startswith("#") for word in line.split())
+
+
+@cache
 def stop_words(lang: str) -> frozenset[str]:
-    text = (files("tweetpulse.text") / "languages" / f"{lang}.txt").read_text("utf-8")
-    lines = [line for line in text.splitlines() if not line.startswith("#")]
-    return frozenset(pl.select(tokens(pl.lit(" ".join(lines)))).item())
+    """NLTK's list and our additions, both as lemmas are spelled and as tokens are."""
+    words = listed_words(f"{lang}.nltk") | listed_words(lang)
+    return words | frozenset(pl.select(tokens(pl.lit(" ".join(words)))).item())

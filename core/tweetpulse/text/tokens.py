@@ -8,7 +8,7 @@ _LETTER = r"[\p{L}\p{N}_]"
 _WORD = rf"[@#]?{_LETTER}[\p{{L}}\p{{N}}\p{{M}}_]*(?:['&]{_LETTER}+)*"
 _EMOJI = r"\p{Extended_Pictographic}"
 # Delta's is Delta and Turkcell'in is Turkcell, but won't is not won, nor O'Hare O.
-_SUFFIX = rf"({_LETTER}{_LETTER})'(?:[\p{{L}}--t]\p{{L}}*|t\p{{L}}+)"
+SUFFIX = rf"({_LETTER}{_LETTER})'(?:[\p{{L}}--t]\p{{L}}*|t\p{{L}}+)"
 _MAX_TERM_CHARS = 60
 
 
@@ -17,7 +17,7 @@ def spellings(text: pl.Expr) -> pl.Expr:
     return (
         lower(text.str.normalize("NFC"))
         .str.replace_all(LINK, " ")
-        .str.replace_all(_SUFFIX, "${1}")
+        .str.replace_all(SUFFIX, "${1}")
         .str.extract_all(f"{_WORD}|{_EMOJI}")
     )
 
@@ -32,11 +32,14 @@ def tokens(text: pl.Expr) -> pl.Expr:
 
 
 def terms(posts: pl.DataFrame) -> pl.DataFrame:
-    """One row (`row`, `term`) for each distinct word in each post's `tokens`. A tag counts as its word."""
+    """One row (`row`, `term`) for each distinct word in each post's `lemmas`, or else its `tokens`.
+
+    A tag counts as its word.
+    """
     term = pl.col("term")
     return (
         posts.lazy()
-        .select(term="tokens")
+        .select(term=pl.coalesce(pl.col("lemmas").str.split(" "), "tokens"))
         .with_row_index("row")
         .explode("term")
         .with_columns(term.str.strip_prefix("#"))

@@ -1,0 +1,40 @@
+"""Labelling stored posts again with the models that the database has moved to."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import sqlalchemy as sa
+
+from tweetpulse.model.scorer import Scorer
+from tweetpulse.store import bulk, models, schema
+from tweetpulse.store.cursors import CursorMoved
+from tweetpulse.store.database import Store
+from tweetpulse.store.writer import Writer
+from tweetpulse_processor.processor import for_writing
+
+POSTS_AT_ONCE = 5000
+
+
+def rescore(store: Store, posts_at_once: int = POSTS_AT_ONCE) -> Iterator[int]:
+    """Go from the last post stored to the first, yielding the size of each batch once it is committed.
+
+    It can be stopped anywhere and run again, and may run beside processors and beside itself.
+    """
+    writer, table = Writer(store), schema.posts
+    scorer = None
+    while True:
+        with store.reading() as connection:
+            if not (waiting := models.unfinished(connection)):
+                return
+            lang, position = max(waiting.items(), key=lambda item: item[1])
+            query = sa.select(table).where(table.c.lang == lang, table.c.seq < position)
+            posts = bulk.select(connection, query.order_by(table.c.seq.desc()).limit(posts_at_once))
+            scorer = scorer or Scorer(models.held_models(connection))
+        reached = posts["seq"][-1] if posts.height == posts_at_once else 0
+        try:
+            with suppress(CursorMoved):
+                moves = {models.RESCORING + lang: (position, reached)}
+                writer.relabel(for_writing(posts, scorer), moves, scorer.names)
+                yield posts.height
+        except models.ModelsChanged:
+            scorer = None

@@ -1,0 +1,76 @@
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.made_up import NOON, batch, post
+from tweetpulse.bus.local import LocalBus
+from tweetpulse.insights.posts import latest_posts
+from tweetpulse.insights.summary import summary
+from tweetpulse.insights.window import EVERYTHING, Window
+from tweetpulse.model.folder import shipped_lemmas
+from tweetpulse.text.lemmas import Lexicon
+from tweetpulse.text.tokens import tokens
+from tweetpulse_processor.processor import process
+
+
+@pytest.fixture(scope="module")
+def lexicon():
+    return Lexicon(shipped_lemmas("tr"))
+
+
+@pytest.mark.parametrize(
+    ("written", "lemma"),
+    [
+        ("seviyorum sevdim SEVİYORUM seviyom", "sevmek"),
+        ("sevmiyorum sevmedim sevmem sevmiyom SEVMIYORUM", "sevmemek"),
+        ("gelemedim gelemiyorum", "gelememek"),
+        ("başarısız basarisiz BAŞARISIZ", "başarısız"),
+        ("kayıp KAYIP Kayıp kayip #kayıp", "kayıp"),
+        ("IŞIK ışıklar isik", "ışık"),
+        ("İyi İYİ IYI iyiii", "iyi"),
+        ("IKEA Ikea ikea", "ikea"),
+        ("Turkcell'in TURKCELL’E turkcelle", "turkcell"),
+        ("Zorbex'in ZORBEX zorbex'ten", "zorbex"),
+        ("faturası faturalarımızda faturanın", "fatura"),
+        ("sinir sinirim", "sinir"),
+        ("sınır SINIR", "sınır"),
+        ("kargonet", "kargonet"),
+    ],
+)
+def test_the_forms_of_a_word_share_its_lemma(lexicon, written, lemma):
+    assert set(lexicon.lemmas(pl.Series([written])).item()) == {lemma}
+
+
+@settings(derandomize=True, max_examples=100)
+@given(st.lists(st.text("aeıiIİmsvyork '#@😀\n1", max_size=30), min_size=1, max_size=4))
+def test_every_token_has_one_lemma(lexicon, texts):
+    found = lexicon.lemmas(pl.Series(texts))
+    assert (
+        found.list.len().to_list()
+        == pl.select(tokens(pl.lit(pl.Series(texts))).list.len()).to_series().to_list()
+    )
+    assert all(lemma and " " not in lemma for row in found for lemma in row)
+
+
+@pytest.mark.parametrize("window", [EVERYTHING, Window(NOON - 1, NOON + 1)], ids=["rollups", "posts"])
+def test_top_words_count_lemmas_and_lead_to_their_posts(store, scorer, window):
+    texts = [
+        "Faturayı seviyorum",
+        "faturalar fatura ve sevmiyorum",
+        "sevmedim SINIR",
+        "sinir oldum",
+        "faturam",
+    ]
+    bus = LocalBus()
+    bus.publish(batch(*(post(number, text, lang="tr") for number, text in enumerate(texts))))
+    bus.finish()
+    process(bus, scorer, store, until_drained=True)
+    bus = LocalBus()
+    bus.publish(batch(deleted=[4]))
+    bus.finish()
+    process(bus, scorer, store, until_drained=True)
+    with store.reading() as connection:
+        words = {word.term: word.count for word in summary(connection, window).top_words}
+        assert words == {"fatura": 2, "sevmemek": 2, "sevmek": 1, "sinir": 1, "sınır": 1}
+        assert {term: latest_posts(connection, window, limit=9, term=term).height for term in words} == words

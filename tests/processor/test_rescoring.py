@@ -1,0 +1,108 @@
+from contextlib import closing
+from itertools import islice
+
+import msgspec
+import pytest
+import sqlalchemy as sa
+from alembic import command, config
+
+from tests.made_up import ANGRY, HAPPY, NOON, TURKISH, batch, post
+from tweetpulse.bus.local import LocalBus
+from tweetpulse.insights.posts import all_posts, latest_posts
+from tweetpulse.insights.status import status
+from tweetpulse.insights.summary import summary
+from tweetpulse.insights.window import EVERYTHING
+from tweetpulse.instants import HOUR
+from tweetpulse.model.folder import ModelFolder, default_models
+from tweetpulse.model.scorer import Scorer
+from tweetpulse.store.database import Store
+from tweetpulse.store.models import adopt_models, settle_models
+from tweetpulse_processor.processor import process
+from tweetpulse_processor.rescoring import rescore
+
+POSTS = [
+    post(number, text, lang=lang, created_at=NOON + number * HOUR // 4)
+    for number, (text, lang) in enumerate(
+        [(HAPPY, "en"), (ANGRY, "en"), (HAPPY, "en"), (TURKISH, "tr"), ("gut", "de")] * 6
+    )
+]
+
+
+@pytest.fixture(scope="module")
+def contrary():
+    """An older English model that says the opposite of the shipped one."""
+    shipped = default_models()["en"]
+    metadata = msgspec.structs.replace(
+        shipped.metadata, labels=shipped.metadata.labels[::-1], trained_at=None
+    )
+    return ModelFolder.packed(shipped.files, metadata)
+
+
+def feed(store, scorer, *posts, deleted=()):
+    bus = LocalBus()
+    bus.publish(batch(*posts, deleted=deleted))
+    bus.finish()
+    process(bus, scorer, store, until_drained=True)
+
+
+def everything(store):
+    with store.reading() as connection:
+        posts = sorted(row for page in all_posts(connection, EVERYTHING) for row in page.rows())
+        found = latest_posts(connection, EVERYTHING, limit=99, term="açmamak").height
+        return summary(connection, EVERYTHING), posts, found, status(connection, NOON).rescoring
+
+
+def test_a_rescore_that_is_interrupted_and_overtaken_ends_like_a_clean_run(store, scorer, contrary):
+    adopt_models(store, {"en": contrary})
+    old = Scorer({"en": contrary})
+    feed(store, old, *POSTS[:25])
+    assert everything(store)[0].counts == {"negative": 10, "neutral": 0, "positive": 5, "unscored": 10}
+
+    adopt_models(store, default_models())
+    first = rescore(store, 4)
+    assert list(islice(first, 2)) == [4, 4]
+    assert everything(store)[-1] is True
+    edited = post(0, ANGRY, version=1)
+    feed(store, old, *POSTS[25:], edited, deleted=[1, 3])  # By a processor that has not noticed yet.
+    next(rescore(store, 4))
+    list(first)
+
+    with closing(Store("clean.db")) as clean:
+        feed(clean, scorer, *POSTS, edited, deleted=[1, 3])
+        assert everything(store) == everything(clean)
+        assert everything(clean)[2:] == (5, False)
+    assert list(rescore(store)) == []
+
+
+def test_a_database_says_when_newer_models_are_installed(store, contrary, caplog):
+    caplog.set_level("INFO", "tweetpulse")
+    settle_models(store, [contrary])
+    assert settle_models(store)["en"].name == contrary.name
+    assert f"Newer ones are installed ({default_models()['en'].name})" in caplog.text
+    caplog.clear()
+    adopt_models(store, default_models())
+    settle_models(store)
+    assert caplog.text == ""
+
+
+def test_a_database_of_the_first_schema_opens_and_can_be_rescored(tweetpulse):
+    with sa.create_engine("sqlite:///first.db").begin() as connection:
+        settings = config.Config(attributes={"connection": connection})
+        settings.set_main_option("script_location", "tweetpulse.store:migrations")
+        command.upgrade(settings, "0001")
+        for statement in (
+            "INSERT INTO posts (seq, key, source, text, lang, label, import_id, version, reply, retweet)"
+            " VALUES (1, 'k', 'file', '😡', 'tr', 'unscored', 0, 0, 0, 0)",
+            "INSERT INTO post_search (rowid, tokens) VALUES (1, '😡')",
+            "INSERT INTO post_counts VALUES (0, 3600000, -1, 'tr', 'file', 'unscored', 0, 1)",
+            "UPDATE state SET last_seq = 1",
+        ):
+            connection.exec_driver_sql(statement)
+    assert tweetpulse.summary("first.db")["counts"]["unscored"] == 1
+    assert "Rescored 1 posts" in tweetpulse("rescore", "--db", "first.db").stderr
+    assert tweetpulse.summary("first.db")["counts"] == {
+        "negative": 1,
+        "neutral": 0,
+        "positive": 0,
+        "unscored": 0,
+    }
