@@ -79,6 +79,21 @@ services:
       interval: 15s
       start_period: 30s
 
+  # docker compose run --rm trainer train labelled.csv --output my-model
+  # Reads and writes ./training, and needs the NVIDIA Container Toolkit.
+  trainer:
+    profiles: [gpu]
+    build: { context: ., args: { EXTRAS: "[gpu]" } }
+    init: true
+    user: "${TRAINER_USER:-1000:1000}"
+    working_dir: /training
+    environment: { HOME: /training }
+    volumes: ["${TRAINING:-./training}:/training"]
+    deploy:
+      resources:
+        reservations:
+          devices: [{ driver: nvidia, count: 1, capabilities: [gpu] }]
+
 networks:
   backend: { internal: true }
   page:

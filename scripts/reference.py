@@ -15,6 +15,7 @@ current folder (`kafka-topic = "brand"`). A flag beats a variable, which beats t
 
 
 def reference():
+    shared = {action.dest for action in build_parser()[1]["train"]._actions} - {"recipe"}
     lines = [INTRODUCTION]
     for name, command in build_parser()[1].items():
         lines += [
@@ -26,9 +27,13 @@ def reference():
             "| Option | Meaning |",
             "|---|---|",
         ]
-        for action in command._actions[1:]:
+        actions = command._actions[1:]
+        if name in ("finetune", "distil"):
+            lines[-3:-3] = ["", "It also takes the options of `train`, but for `--notebook-chain`."]
+            actions = [action for action in actions if action.dest not in shared]
+        for action in actions:
             value = "" if action.nargs == 0 else action.metavar or action.dest.upper()
-            words = [*action.option_strings, value + ("..." if action.nargs == "+" else "")]
+            words = [*action.option_strings, value + ("..." if action.nargs in ("+", "*") else "")]
             choices = f" One of {', '.join(action.choices)}." if action.choices else ""
             required = " Required." if action.required and action.option_strings else ""
             meaning = action.help[0].upper() + action.help[1:]

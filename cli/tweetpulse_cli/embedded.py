@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 
@@ -23,7 +23,7 @@ def run_embedded(
     db: str,
     *,
     page: PageProcess | None,
-    model: ModelFolder | None,
+    models: Sequence[ModelFolder],
     stop: threading.Event,
     when_stored: Callable[[Store], None],
 ) -> None:
@@ -40,7 +40,7 @@ def run_embedded(
         store = stack.enter_context(closing(Store(db)))
         published = stack.enter_context(ThreadPoolExecutor(1, "ingestor")).submit(source, bus, stop)
         try:
-            scorer = Scorer(settle_models(store, model))
+            scorer = Scorer(settle_models(store, models))
             if page:
                 stack.enter_context(closing(page)).start(db)
             process(bus, scorer, store, stopping=page_died, until_drained=True)

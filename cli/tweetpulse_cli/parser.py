@@ -1,9 +1,9 @@
 """Every command and option. Imports nothing heavy."""
 
 import argparse
-import math
-from collections.abc import Callable
-from pathlib import Path
+
+from tweetpulse_cli import trainer_options
+from tweetpulse_cli.option_types import COUNT, integer_in, language, positive_number
 
 Parser = argparse.ArgumentParser
 COLUMN_ROLES = ("text", "id", "time", "author")
@@ -27,36 +27,16 @@ def build_parser() -> tuple[Parser, dict[str, Parser]]:
         ("score", "Print a label for each row of a file.", [_score, _text, _lang, _model]),
         ("summary", "Print counts, net sentiment and top words.", [_db, _window, _zone, _summary]),
         ("export", "Write stored posts, or rejected rows, as JSON lines.", [_db, _window, _zone, _export]),
-        ("train", "Train the small model and write a model folder.", [_train, _text]),
+        ("rescore", "Move a database to other models, by default those installed.", [_db, _model]),
+        ("train", "Train a model, and write its folder and a report.", [trainer_options.train]),
+        ("finetune", "Fine-tune a pretrained transformer.", [trainer_options.finetune]),
+        ("distil", "Train a small model on what bigger ones say.", [trainer_options.distil]),
+        ("evaluate", "Compare models, and VADER, on a labelled file.", [trainer_options.evaluate]),
     ):
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         for add_options in groups:
             add_options(command)
     return parser, dict(commands.choices)
-
-
-def positive_number(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise ValueError(text)
-    return float(text)
-
-
-def language(text: str) -> str:
-    if not (text.isascii() and text.isalpha() and len(text) == 2):
-        raise ValueError(text)
-    return text.lower()
-
-
-def _integer_in(allowed: range) -> Callable[[str], int]:
-    def integer(text: str) -> int:
-        if int(text) not in allowed:
-            raise ValueError(text)
-        return int(text)
-
-    return integer
-
-
-_COUNT = _integer_in(range(1, 100_000))
 
 
 def _db(parser: Parser) -> None:
@@ -76,7 +56,15 @@ def _zone(parser: Parser) -> None:
 
 def _model(parser: Parser) -> None:
     parser.add_argument(
-        "--model", type=Path, metavar="FOLDER", help="a model to use instead of the shipped one"
+        "--model",
+        metavar="MODELS",
+        help="fast, accurate, a model folder or a Hugging Face classifier; commas separate languages",
+    )
+    parser.add_argument(
+        "--label-map",
+        default="",
+        metavar="PAIRS",
+        help="what a Hugging Face model's classes mean, if not plain",
     )
 
 
@@ -107,7 +95,7 @@ def _page(parser: Parser) -> None:
     add("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
     add(
         "--port",
-        type=_integer_in(range(65536)),
+        type=integer_in(range(65536)),
         default=8050,
         help="the port, or 0 for any free one (default: 8050)",
     )
@@ -132,7 +120,7 @@ def _kafka(parser: Parser) -> None:
     )
     add(
         "--kafka-partitions",
-        type=_COUNT,
+        type=COUNT,
         default=6,
         metavar="N",
         help="partitions of a new topic (default: 6)",
@@ -178,20 +166,3 @@ def _summary(parser: Parser) -> None:
 def _export(parser: Parser) -> None:
     parser.add_argument("--output", required=True, metavar="FILE", help="a .jsonl file, or -")
     parser.add_argument("--rejects", action="store_true", help="write the rows that were set aside instead")
-
-
-def _train(parser: Parser) -> None:
-    add = parser.add_argument
-    add("data", nargs="+", metavar="DATA", help="labelled CSV files")
-    add("--output", type=Path, required=True, metavar="FOLDER", help="the model folder to write")
-    add("--validation", metavar="FILE", help="a labelled file to validate on (default: a part of DATA)")
-    add("--lang", type=language, default="en", help="the language of the data (default: en)")
-    add(
-        "--encoder",
-        default="FacebookAI/roberta-base",
-        metavar="NAME",
-        help="the Hugging Face model or folder that lends its tokens (default: FacebookAI/roberta-base)",
-    )
-    add("--width", type=_COUNT, default=32, metavar="N", help="length of a token's vector (default: 32)")
-    add("--epochs", type=_COUNT, default=6, metavar="N", help="passes over the data (default: 6)")
-    add("--seed", type=_integer_in(range(2**32)), default=0, metavar="N", help="the random seed (default: 0)")

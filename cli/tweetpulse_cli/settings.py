@@ -30,7 +30,7 @@ def apply_settings(
         if environ.get(variable):
             _set_default(action, environ[variable], variable)
         elif name in written:
-            _set_default(action, str(written[name]), f"{name} in {SETTINGS_FILE}")
+            _set_default(action, _as_text(written[name]), f"{name} in {SETTINGS_FILE}")
 
 
 def _read_file() -> dict[str, object]:
@@ -43,10 +43,16 @@ def _read_file() -> dict[str, object]:
     return {name.replace("-", "_"): value for name, value in written.items()}
 
 
+def _as_text(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
 def _set_default(action: argparse.Action, text: str, origin: str) -> None:
     try:
         convert = action.type if callable(action.type) else str
         action.default = _SWITCH[text.lower()] if action.nargs == 0 else convert(text)
+        if action.nargs == "+":
+            action.default = text.split(",")
         if action.choices and action.default not in action.choices:
             raise ValueError(text)
     except (KeyError, ValueError):

@@ -48,12 +48,7 @@ def kafka_from(arguments: Namespace) -> "KafkaSettings":
     )
 
 
-def model_from(arguments: Namespace) -> "ModelFolder | None":
-    from tweetpulse.model.classifier import Classifier
-    from tweetpulse.model.folder import ModelFolder
+def models_from(arguments: Namespace) -> "list[ModelFolder]":
+    from tweetpulse_cli.model_choice import chosen_models
 
-    if not arguments.model:
-        return None
-    folder = ModelFolder.read(arguments.model)
-    Classifier(folder)  # A new database keeps its model for good, so a damaged one must fail first.
-    return folder
+    return chosen_models(arguments.model, getattr(arguments, "lang", None), arguments.label_map)

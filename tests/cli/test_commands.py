@@ -36,12 +36,12 @@ def test_export_holds_what_is_stored(tweetpulse, db):
         "--no-dashboard",
         "--speed",
         1e6,
-        input=tweet(0, TURKISH, lang="tr") + tweet(1),
+        input=tweet(0, TURKISH, lang="az") + tweet(1),
     )
     tweetpulse("export", "--db", db, "--output", "out.jsonl")
     first, second = map(json.loads, Path("out.jsonl").read_text().splitlines())
     expected = {"id": str(FIRST_ID), "created_at": "2024-03-01T12:00:00Z", "author": "user0", "text": TURKISH}
-    assert first.items() >= (expected | {"lang": "tr", "label": "unscored", "positive": None}).items()
+    assert first.items() >= (expected | {"lang": "az", "label": "unscored", "positive": None}).items()
     assert (second["label"], second["link"]) == ("positive", f"https://x.com/i/status/{FIRST_ID + 1}")
 
 

@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.made_up import ANGRY, HAPPY, NOON, tweet
 from tests.services import missing
+from tests.small_models import TWO_CUES, labelled, need_training_extra
 from tweetpulse.instants import MINUTE
 
 expect.set_options(timeout=30_000)
@@ -143,3 +144,15 @@ def test_the_page_says_when_its_server_is_gone_and_recovers(browser, tweetpulse)
         expect(page.get_by_text("Connection lost")).to_be_visible()
         tweetpulse.start("dashboard", "--no-browser", "--port", url.split(":")[2].strip("/"))
         expect(page.get_by_text("Connection lost")).to_be_hidden()
+
+
+def test_a_two_class_model_shows_two_shares(browser, tweetpulse):
+    need_training_extra()
+    tweetpulse("train", labelled(cues=TWO_CUES), "--recipe", "naive-bayes", "--output", "two")
+    with browser.new_page() as page:
+        watched = Watched(page, *tweetpulse.serve("run", "-", "--model", "two"))
+        watched.send("the bus was awful", 3)
+        watched.send("the bus was lovely")
+        expect(page.locator(".tiles strong")).to_have_text(["75.0%", "25.0%"])
+        expect(page.locator(".tiles .tag")).to_have_text(["Positive", "Negative"])
+    assert "neutral" not in tweetpulse("summary").stdout

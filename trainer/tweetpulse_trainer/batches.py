@@ -1,53 +1,115 @@
-"""Examples as shuffled, padded batches of like length."""
+"""Examples as batches for Keras."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import Any
 
+import keras
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from tweetpulse.model.encoding import TokenIds
-from tweetpulse_trainer.small_model import PADDING
+from tweetpulse.model.encoding import Encoder, TokenIds
+from tweetpulse_trainer.options import Options
+from tweetpulse_trainer.splitting import Split
 
-BATCH_SIZE = 128
-_BOOST_REPEATS = 6
+PADDING = -1
 _BOOST_DROP_SHARE = 0.15
-# Few distinct shapes, so that a compiling backend compiles few times.
-_PAD_TO_MULTIPLE = 8
+_MOST_WHOLE_REPEATS = 2
+_BOOST_DOUBT = 0.03
+
+Rows = NDArray[np.intp]
 
 
-def padded(tokens: TokenIds) -> NDArray[np.int32]:
-    matrix = np.full((len(tokens.lengths), _rounded(tokens.lengths.max())), PADDING, np.int32)
-    matrix[np.arange(matrix.shape[1]) < tokens.lengths[:, None]] = tokens.ids
-    return matrix
-
-
-class Batches:
-    """Endless epochs. A boosted row comes several times in each, with some of its tokens dropped."""
+class Batches(keras.utils.PyDataset):  # type: ignore[misc]
+    """Shuffled anew for each epoch. With `lengths`, a batch holds rows of like length."""
 
     def __init__(
-        self, ids: NDArray[np.int32], targets: NDArray[np.float32], boosted: NDArray[np.bool_], *, seed: int
+        self,
+        inputs: Callable[[Rows], Any],
+        targets: NDArray[np.float32],
+        size: int,
+        random: np.random.Generator,
+        *,
+        repeats: NDArray[np.intp] | None = None,
+        lengths: NDArray[np.int64] | None = None,
     ) -> None:
-        self._ids, self._targets, self._boosted = ids, targets, boosted
-        self._lengths = (ids != PADDING).sum(axis=1)
-        self._rows = np.repeat(np.arange(len(ids)), np.where(boosted, _BOOST_REPEATS, 1))
-        self._random = np.random.default_rng(seed)
-        self.per_epoch = -(-len(self._rows) // BATCH_SIZE)
+        super().__init__()
+        self._inputs, self._targets, self._size = inputs, targets, size
+        self._random, self._lengths = random, lengths
+        self._rows = np.repeat(np.arange(len(targets)), 1 if repeats is None else repeats)
+        self.on_epoch_end()
 
-    def __iter__(self) -> Iterator[tuple[NDArray[np.int32], NDArray[np.float32]]]:
-        while True:
-            jitter = self._random.uniform(0, _PAD_TO_MULTIPLE, len(self._rows))
-            ordered = self._rows[np.argsort(self._lengths[self._rows] + jitter)]
-            for batch in self._random.permutation(self.per_epoch):
-                rows = ordered[batch * BATCH_SIZE : (batch + 1) * BATCH_SIZE]
-                yield self._thinned(rows), self._targets[rows]
+    def __len__(self) -> int:
+        return -(-len(self._rows) // self._size)
 
-    def _thinned(self, rows: NDArray[np.intp]) -> NDArray[np.int32]:
-        ids = self._ids[rows, : _rounded(self._lengths[rows].max())]
-        dropped = (self._random.random(ids.shape) < _BOOST_DROP_SHARE) & self._boosted[rows, None]
-        dropped[:, 0] = False
-        ids[dropped] = PADDING
-        return np.take_along_axis(ids, np.argsort(ids == PADDING, axis=1, kind="stable"), axis=1)
+    def __getitem__(self, index: int) -> tuple[Any, NDArray[np.float32]]:
+        rows = self._rows[self._order[index] * self._size :][: self._size]
+        return self._inputs(rows), self._targets[rows]
+
+    def on_epoch_end(self) -> None:
+        self._random.shuffle(self._rows)
+        if self._lengths is not None:
+            blurred = self._lengths[self._rows] + self._random.uniform(0, 2, len(self._rows))
+            self._rows = self._rows[np.argsort(blurred)]
+        # Keras takes what the first two batches share for a constant, so the two ends go first.
+        last = len(self) - 1
+        self._order = [0, last, *(1 + self._random.permutation(max(last - 1, 0)))]
 
 
-def _rounded(length: int) -> int:
-    return -(-length // _PAD_TO_MULTIPLE) * _PAD_TO_MULTIPLE
+def padded_width(lengths: NDArray[np.int64]) -> int:
+    # JAX and a GPU compile the model for each shape they meet, so they are shown few.
+    plain = keras.backend.backend() == "tensorflow" and keras.config.dtype_policy().name == "float32"
+    step = 1 if plain else 8
+    return -(-max(1, int(lengths.max())) // step) * step
+
+
+def padded(tokens: TokenIds, rows: Rows, width: int | None = None) -> NDArray[np.int32]:
+    """The ids of `rows`, padded on the right to `width` or to about the longest."""
+    lengths = tokens.lengths[rows]
+    places = np.arange(width or padded_width(lengths))
+    ids = tokens.ids.take(tokens.starts[rows, None] + places, mode="clip")
+    return np.where(places < lengths[:, None], ids, PADDING).astype(np.int32)
+
+
+def thinned(
+    ids: NDArray[np.int32], shares: NDArray[np.float64], random: np.random.Generator
+) -> NDArray[np.int32]:
+    """Drop that share of each row's tokens, so that a repeated example is never quite the same."""
+    dropped = random.random(ids.shape) < shares[:, None]
+    dropped[:, 0] = False
+    ids = np.where(dropped, PADDING, ids)
+    return np.take_along_axis(ids, np.argsort(ids == PADDING, axis=1, kind="stable"), axis=1)
+
+
+def token_batches(
+    data: Split, encoder: Encoder, options: Options, width: int | None = None
+) -> tuple[Batches, Batches]:
+    """Training and validation batches of ids. A boosted row comes several times in each epoch."""
+    random = np.random.default_rng(options.seed)
+
+    def batches(examples: pl.DataFrame, boosted: NDArray[np.bool_], drop: float) -> Batches:
+        tokens = encoder.encode(examples["text"])
+        many = boosted & (options.boost_repeats > _MOST_WHOLE_REPEATS)
+        shares = np.where(many, max(drop, _BOOST_DROP_SHARE), drop)
+        # A boosted row's label is softened, or repeating it would teach false certainty.
+        targets = data.targets(examples)
+        targets = np.where(boosted[:, None], np.clip(targets, _BOOST_DOUBT, 1), targets)
+        return Batches(
+            lambda rows: thinned(padded(tokens, rows, width), shares[rows], random),
+            targets / targets.sum(axis=1, keepdims=True),
+            options.batch_size,
+            random,
+            repeats=np.where(boosted, options.boost_repeats, 1),
+            lengths=None if width else tokens.lengths,
+        )
+
+    return (
+        batches(data.training, data.training["boosted"].to_numpy(), options.token_dropout),
+        batches(data.validation, np.zeros(data.validation.height, np.bool_), 0),
+    )
+
+
+def predictor(model: Any, width: int | None = None) -> Callable[[TokenIds], NDArray[Any]]:
+    return lambda tokens: np.asarray(
+        model.predict(padded(tokens, np.arange(len(tokens.lengths)), width), batch_size=64, verbose=0)
+    )

@@ -1,90 +1,121 @@
 """Labelled files as training examples: a text and a probability for each label."""
 
 import logging
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
 
 import polars as pl
 
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.labels import SCORED
-from tweetpulse.tables.columns import TEXT_NAMES, Vocabulary
+from tweetpulse.tables.columns import TEXT_NAMES
 from tweetpulse.tables.delimited import Table
 from tweetpulse.tables.lines import TextFile
-from tweetpulse.text.clean import clean, unescape
+from tweetpulse.tables.sheets import SHEET_SUFFIXES, sheet_lines
+from tweetpulse.text.clean import unescape
+from tweetpulse_trainer.label_names import SKIP, resolve
 
 log = logging.getLogger(__name__)
 
 _COLUMNS = {
     "text": TEXT_NAMES,
-    "label": ("label", "sentiment"),
-    "complaint": ("complaint",),
-    "split": ("split",),
-    **{label: (label,) for label in SCORED},
+    "label": (
+        *("label", "sentiment", "airlinesentiment", "polarity", "target", "class", "category"),
+        *("etiket", "duygu", "sinif", "durum", "tip"),
+    ),
+    **{name: (name,) for name in ("complaint", "split", "topic", *SCORED)},
 }
 # To a brand a complaint is negative, however calmly it is put.
 _COMPLAINT = {"negative": 0.95, "neutral": 0.04, "positive": 0.01}
+# Sentiment140 is published without a header.
+_SENTIMENT140_ROW = re.compile(r'"?[024]"?,"?\d+"?,"?\w{3} \w{3} \d\d \d\d:\d\d:\d\d \w+ \d{4}"?,')
+_SENTIMENT140_HEADER = "label,id,date,query,user,text"
 
 
-def read_texts(file: TextFile, vocabulary: Vocabulary, chosen: Mapping[str, str]) -> pl.DataFrame:
-    """The rows that have a text, read as the ingestor would read them."""
-    table = Table(file.name, file.blocks(), vocabulary, chosen)
-    frames = []
-    for rows in table:
-        frames.append(table.frame(rows))
-        for broken in rows.broken:
-            log.warning("Left out line %d of %s: %s.", broken.line, file.name, broken.reason)
-    return pl.concat(frames).drop_nulls("text").with_columns(unescape(pl.col("text")))
+@dataclass(frozen=True)
+class Reader:
+    """Reads tables as the ingestor does. A folder stands for the files in it."""
 
+    encoding: str = "utf-8"
+    """One name, or pairs such as `old.csv=cp1254` for the files that are not UTF-8."""
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    label_map: Mapping[str, str] = field(default_factory=dict)
 
-def read_examples(file: TextFile, chosen: Mapping[str, str]) -> pl.DataFrame:
-    """`text`, the three probabilities, `split`, and `boosted` for the rows of a complaints file."""
-    rows = read_texts(file, _COLUMNS, chosen)
-    if set(SCORED) <= set(rows.columns):
-        rows = rows.with_columns(pl.col(SCORED).cast(pl.Float32, strict=False))
-        sound = pl.all_horizontal(pl.col(SCORED).is_between(0, 1)) & (pl.sum_horizontal(SCORED) > 0)
-        if not rows.select(sound.fill_null(False).all()).item():
-            raise TweetpulseError(f"{file.name} has probabilities that are not from 0 to 1; correct them.")
-    elif "label" in rows.columns:
-        label = pl.col("label").str.to_lowercase().fill_null("")
-        if unknown := sorted(set(rows.select(label).to_series()) - set(SCORED)):
-            raise TweetpulseError(
-                f"{file.name} has the labels {unknown[:10]}; rename them to negative, neutral or positive."
+    def texts(self, path: str) -> pl.Series:
+        return pl.concat(self._rows(file, {"text"})["text"] for file in _files(path))
+
+    def examples(self, path: str) -> pl.DataFrame:
+        """`text`, the three probabilities, `split`, `topic`, and `boosted` for a file of complaints."""
+        return pl.concat(self._examples(file) for file in _files(path))
+
+    def _rows(self, path: str, roles: set[str]) -> pl.DataFrame:
+        chosen = {role: name for role, name in self.chosen.items() if role in roles}
+        table = Table(path, self._blocks(path), _COLUMNS, chosen)
+        frames = []
+        for rows in table:
+            frames.append(table.frame(rows))
+            for broken in rows.broken:
+                log.warning("Left out line %d of %s: %s.", broken.line, path, broken.reason)
+        return pl.concat(frames).drop_nulls("text").with_columns(unescape(pl.col("text")))
+
+    def _blocks(self, path: str) -> Iterator[list[str]]:
+        if path.lower().endswith(SHEET_SUFFIXES):
+            return iter([sheet_lines(path)])
+        encodings = dict(pair.strip().rpartition("=")[::2] for pair in self.encoding.split(","))
+        encoding = encodings.get(path) or encodings.get(Path(path).name) or encodings.get("", "utf-8")
+        blocks = TextFile(path, encoding).blocks()
+        first = next(blocks, [""])
+        return chain([[_SENTIMENT140_HEADER, *first] if _SENTIMENT140_ROW.match(first[0]) else first], blocks)
+
+    def _examples(self, path: str) -> pl.DataFrame:
+        rows = self._rows(path, {"text", "label"})
+        if set(SCORED) <= set(rows.columns) and "label" not in self.chosen:
+            rows = _from_probabilities(rows, path)
+        elif "label" in rows.columns:
+            rows = self._from_labels(rows, path)
+        else:
+            raise TweetpulseError(f"{path} has no column of labels; name it with --label-column.")
+        if boosted := "complaint" in rows.columns:
+            complaint = pl.col("complaint").str.to_lowercase().is_in(["1", "1.0", "true", "yes"])
+            rows = rows.with_columns(
+                pl.when(complaint).then(share).otherwise(name).alias(name)
+                for name, share in _COMPLAINT.items()
             )
-        rows = rows.with_columns((label == name).cast(pl.Float32).alias(name) for name in SCORED)
-    else:
-        raise TweetpulseError(
-            f"{file.name} has no labels; add a 'label' column, or 'negative', 'neutral' and 'positive' ones."
+        return rows.select(
+            "text",
+            (pl.col(SCORED) / pl.sum_horizontal(SCORED)).cast(pl.Float32),
+            *(
+                name if name in rows.columns else pl.lit(None, pl.String).alias(name)
+                for name in ("split", "topic")
+            ),
+            boosted=boosted,
         )
-    if boosted := "complaint" in rows.columns:
-        complaint = pl.col("complaint").str.to_lowercase().is_in(["1", "true", "yes"])
-        rows = rows.with_columns(
-            pl.when(complaint).then(share).otherwise(name).alias(name) for name, share in _COMPLAINT.items()
+
+    def _from_labels(self, rows: pl.DataFrame, path: str) -> pl.DataFrame:
+        if unlabelled := rows["label"].null_count():
+            log.warning("Left out %s rows of %s that have no label.", f"{unlabelled:,}", path)
+        meanings = resolve(rows["label"].drop_nulls().unique().to_list(), self.label_map, path)
+        label = pl.col("label").replace(meanings)
+        return rows.filter(label != SKIP).with_columns(
+            (label == name).cast(pl.Float32).alias(name) for name in SCORED
         )
-    return rows.select(
-        "text",
-        (pl.col(SCORED) / pl.sum_horizontal(SCORED)).cast(pl.Float32),
-        split=pl.col("split") if "split" in rows.columns else pl.lit(None, pl.String),
-        boosted=boosted,
-    )
 
 
-def split(
-    files: Sequence[pl.DataFrame], validation: pl.DataFrame | None, *, seed: int
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Training and validation examples with no text in both, or twice in either, once cleaned."""
-    training = _distinct(pl.concat(files))
-    if validation is None:
-        held_out = min(5000, max(1, training.height // 10))
-        validation = training.sample(min(held_out, training.height), seed=seed)
-    else:
-        marked = validation.filter(pl.col("split") == "validation")
-        validation = _distinct(marked if marked.height else validation)
-    training = training.join(validation, on="cleaned", how="anti", maintain_order="left")
-    if training.is_empty() or validation.is_empty():
-        raise TweetpulseError("There are too few distinct labelled texts to train on; give more.")
-    return training, validation
+def _from_probabilities(rows: pl.DataFrame, path: str) -> pl.DataFrame:
+    rows = rows.with_columns(pl.col(SCORED).str.replace(",", ".").cast(pl.Float32, strict=False))
+    sound = pl.all_horizontal(pl.col(SCORED).is_between(0, 1)) & (pl.sum_horizontal(SCORED) > 0)
+    if not rows.select(sound.fill_null(False).all()).item():
+        raise TweetpulseError(f"{path} has probabilities that are not from 0 to 1; correct them.")
+    return rows
 
 
-def _distinct(examples: pl.DataFrame) -> pl.DataFrame:
-    cleaned = examples.with_columns(cleaned=clean(examples["text"]))
-    return cleaned.unique("cleaned", keep="last", maintain_order=True)
+def _files(path: str) -> list[str]:
+    if not Path(path).is_dir():
+        return [path]
+    tables = (".csv", ".tsv", ".gz", *SHEET_SUFFIXES)
+    if files := sorted(str(file) for file in Path(path).iterdir() if file.suffix.lower() in tables):
+        return files
+    raise TweetpulseError(f"{path} holds no CSV or Excel file; give labelled files.")

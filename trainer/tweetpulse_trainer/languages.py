@@ -11,9 +11,7 @@ from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 from tweetpulse.model.language import CLASSES, FEATURE_BITS, LanguageIdentifier, features
-from tweetpulse.tables.columns import TEXT_NAMES
-from tweetpulse.tables.lines import TextFile
-from tweetpulse_trainer.examples import read_texts
+from tweetpulse_trainer.examples import Reader
 
 _MOST_TEXTS = 50_000
 _HELD_OUT_SHARE = 0.2
@@ -50,8 +48,8 @@ def main() -> None:
     arguments = parser.parse_args()
     training, held_out = [], []
     for lang in CLASSES:
-        files = [read_texts(TextFile(path), {"text": TEXT_NAMES}, {}) for path in getattr(arguments, lang)]
-        texts = pl.concat(files)["text"].unique(maintain_order=True).shuffle(seed=0).head(_MOST_TEXTS)
+        texts = pl.concat(map(Reader().texts, getattr(arguments, lang)))
+        texts = texts.unique(maintain_order=True).shuffle(seed=0).head(_MOST_TEXTS)
         cut = int(len(texts) * _HELD_OUT_SHARE)
         held_out.append(texts[:cut])
         training.append(texts[cut:])

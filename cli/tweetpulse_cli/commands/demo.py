@@ -20,5 +20,5 @@ def execute(arguments: Namespace) -> None:
     with TemporaryDirectory(prefix="tweetpulse-demo-") as folder:
         db = str(Path(folder) / "demo.db")
         run_embedded(
-            Demo(instants.now()).publish, db, page=page, model=None, stop=stop, when_stored=lambda _: None
+            Demo(instants.now()).publish, db, page=page, models=(), stop=stop, when_stored=lambda _: None
         )

@@ -8,21 +8,21 @@ from tweetpulse.store import cursors
 from tweetpulse.store.database import Store
 from tweetpulse.store.models import settle_models
 from tweetpulse_cli.interrupts import stop_on_signal
-from tweetpulse_cli.wiring import kafka_from, model_from
+from tweetpulse_cli.wiring import kafka_from, models_from
 from tweetpulse_processor.processor import process
 
 log = logging.getLogger(__name__)
 
 
 def execute(arguments: Namespace) -> None:
-    kafka, model = kafka_from(arguments), model_from(arguments)
+    kafka, models = kafka_from(arguments), models_from(arguments)
     with closing(Store(arguments.db)) as store:
 
         def stored_positions() -> dict[str, int]:
             with store.reading() as connection:
                 return cursors.positions(connection)
 
-        scorer = Scorer(settle_models(store, model))
+        scorer = Scorer(settle_models(store, models))
         group = arguments.kafka_group or f"tweetpulse-{store.id}"
         with closing(KafkaSubscription(kafka, group, stored_positions)) as subscription:
             stop = stop_on_signal()

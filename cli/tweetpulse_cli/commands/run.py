@@ -6,7 +6,7 @@ from tweetpulse_cli.account import report_stored
 from tweetpulse_cli.embedded import run_embedded
 from tweetpulse_cli.interrupts import stop_on_signal
 from tweetpulse_cli.page_process import PageProcess
-from tweetpulse_cli.wiring import model_from, replay_from
+from tweetpulse_cli.wiring import models_from, replay_from
 
 
 def execute(arguments: Namespace) -> None:
@@ -21,7 +21,7 @@ def execute(arguments: Namespace) -> None:
             )
 
     run_embedded(
-        replay.publish, arguments.db, page=page, model=model_from(arguments), stop=stop, when_stored=report
+        replay.publish, arguments.db, page=page, models=models_from(arguments), stop=stop, when_stored=report
     )
     if stop.is_set() and not page:
         raise KeyboardInterrupt

@@ -9,7 +9,7 @@ from tweetpulse.model.folder import default_models
 from tweetpulse.model.scorer import Scorer
 from tweetpulse.tables.columns import NO_COLUMN
 from tweetpulse.tables.lines import TextFile
-from tweetpulse_cli.wiring import model_from
+from tweetpulse_cli.wiring import models_from
 from tweetpulse_ingest.archive import Archive
 from tweetpulse_ingest.formats import ReadOptions
 
@@ -21,7 +21,7 @@ def execute(arguments: Namespace) -> None:
     archive = Archive(
         TextFile(arguments.file, arguments.encoding), ReadOptions(columns=columns, lang=arguments.lang)
     )
-    scorer = Scorer(default_models(model_from(arguments)))
+    scorer = Scorer(default_models(models_from(arguments)))
     for posts, _, broken in archive.rows():
         scored = scorer.score(posts).select("line", "lang", "label", *SCORED)
         # A broken row keeps its place, so that the output lines up with the file.

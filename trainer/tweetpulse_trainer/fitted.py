@@ -1,0 +1,25 @@
+"""What a recipe hands back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tweetpulse.model.encoding import Encoder, TokenIds
+from tweetpulse_trainer.graph import Graph
+
+History = dict[str, list[float]]
+"""`loss`, `accuracy`, `val_loss` and `val_accuracy`, by epoch."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    encoder: Encoder
+    graph: Graph
+    logits: str
+    """The graph's value that holds them."""
+    predict: Callable[[TokenIds], NDArray[Any]]
+    """The logits according to the library that did the fitting, to check the graph against."""
+    history: History = field(default_factory=dict)
+    facts: dict[str, object] = field(default_factory=dict)

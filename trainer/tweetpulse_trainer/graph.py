@@ -1,0 +1,53 @@
+"""Writing ONNX graphs. They are written out, not traced from Keras, so that they can drop the padding
+masks, fold layers together, and be the same whichever backend did the training."""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+IDS = "ids"
+FLOAT, DOUBLE, INT64 = TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.INT64
+
+Value = str | NDArray[Any] | list[int] | float
+
+
+class Graph:
+    """Starts from `IDS`, a matrix of texts that have the same number of tokens."""
+
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
+        """Add a node, and return its output's name. An input that is no name becomes a constant."""
+        output = f"{kind}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, list(map(self._name, inputs)), [output], **attributes))
+        return output
+
+    def dense(self, inputs: str, kernel: Value, bias: NDArray[Any]) -> str:
+        return self.op("Add", self.op("MatMul", inputs, kernel), bias)
+
+    def look_up(self, table: NDArray[Any], ids: str) -> str:
+        """Rows of `table`, which is stored at half precision."""
+        return self.op("Gather", self.op("Cast", table.astype(np.float16), to=FLOAT), ids)
+
+    def serialise(self, output: str) -> bytes:
+        graph = helper.make_graph(
+            self._nodes,
+            "sentiment",
+            [helper.make_tensor_value_info(IDS, TensorProto.INT32, ["posts", "tokens"])],
+            [helper.make_tensor_value_info(output, FLOAT, ["posts", "labels"])],
+            self._constants,
+        )
+        versions = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 4)]
+        return bytes(helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString())
+
+    def _name(self, value: Value) -> str:
+        if isinstance(value, str):
+            return value
+        kind = np.float32 if isinstance(value, float) else np.int64 if isinstance(value, list) else None
+        self._constants.append(numpy_helper.from_array(np.array(value, kind), f"c{len(self._constants)}"))
+        return self._constants[-1].name

@@ -1,0 +1,47 @@
+"""The tokeniser and input embedding of a pretrained encoder, which the small model starts from."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+from tokenizers import Tokenizer, models
+
+from tweetpulse.errors import TweetpulseError
+from tweetpulse_trainer.hub import files
+
+
+def load_embedding(name: str, words: Iterable[str]) -> tuple[bytes, NDArray[np.float32]]:
+    """A tokeniser, and a centred and scaled row for each of its tokens.
+
+    A multilingual vocabulary is cut down to single characters and the pieces that `words` need.
+    """
+    with safe_open(files.need(name, "model.safetensors"), framework="numpy") as weights:
+        keys = [key for key in list(weights.keys()) if key.endswith("word_embeddings.weight")]
+        if not keys:
+            raise TweetpulseError(f"{name} has no word embedding; give --encoder a BERT or RoBERTa model.")
+        embedding = weights.get_tensor(keys[0])
+    tokenizer_json = files.tokenizer_json(name)
+    described = json.loads(tokenizer_json)["model"]
+    if "unk_id" in described:
+        tokenizer_json, kept = _cut_down(tokenizer_json, described, words)
+        embedding = embedding[kept]
+    embedding = embedding.astype(np.float32) - embedding.mean(axis=0, dtype=np.float32)
+    return tokenizer_json, embedding / embedding.std()
+
+
+def _cut_down(
+    tokenizer_json: bytes, unigram: dict[str, Any], words: Iterable[str]
+) -> tuple[bytes, list[int]]:
+    """The smaller tokeniser, and the ids that its pieces had."""
+    whole = Tokenizer.from_str(tokenizer_json.decode())
+    encodings = whole.compile().encode_batch(list(set(words)), add_special_tokens=False, padding=None)
+    letters = {id_ for id_, (piece, _) in enumerate(unigram["vocab"]) if len(piece) == 1 and piece <= "ž"}
+    kept = sorted({id_ for encoding in encodings for id_ in encoding.ids} | letters | {unigram["unk_id"]})
+    pieces = [(unigram["vocab"][id_][0], round(unigram["vocab"][id_][1], 3)) for id_ in kept]
+    # Without the normaliser, which is slow and has little left to do after our cleaning.
+    smaller = Tokenizer(models.Unigram(pieces, kept.index(unigram["unk_id"])))
+    smaller.piece_normalizer, smaller.pre_tokenizer = whole.piece_normalizer, whole.pre_tokenizer
+    return smaller.to_str().encode(), kept

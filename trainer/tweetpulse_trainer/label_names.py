@@ -1,0 +1,62 @@
+"""What the labels in people's files mean."""
+
+from collections.abc import Collection, Mapping
+
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.labels import SCORED
+from tweetpulse.tables.columns import plain
+
+SKIP = "skip"
+_WORDS = {
+    "negative": "negative neg negatif olumsuz",
+    "neutral": "neutral neu neut notr notur tarafsiz",
+    "positive": "positive pos pozitif poz olumlu",
+}
+_BY_WORD = {word: label for label, words in _WORDS.items() for word in words.split()}
+# The numberings with only one reading. In 0/1, the 0 may be negative or neutral, or the 1 may mark abuse.
+_NUMBERINGS = (
+    dict(zip(("0", "2", "4"), SCORED, strict=True)),
+    dict(zip(("-1", "0", "1"), SCORED, strict=True)),
+)
+
+
+def spelled(value: str) -> str:
+    """A label without the differences that saving a file makes: `4.0` is `4`, and ` NÖTR` is `notr`."""
+    try:
+        return f"{float(value.replace(',', '.')):g}"
+    except ValueError:
+        return plain(value) or value.strip()
+
+
+def meaning(value: str) -> str | None:
+    return _BY_WORD.get(spelled(value))
+
+
+def parse_label_map(text: str) -> dict[str, str]:
+    """From `mutlu=positive,korku=negative,spam=skip`."""
+    found = {}
+    for pair in filter(str.strip, text.split(",")):
+        value, _, label = pair.rpartition("=")
+        if not value.strip() or not (meant := SKIP if spelled(label) == SKIP else meaning(label)):
+            raise TweetpulseError(
+                f"--label-map cannot hold {pair!r}; write pairs such as 0=negative,1=positive,spam={SKIP}."
+            )
+        found[spelled(value)] = meant
+    return found
+
+
+def resolve(values: Collection[str], label_map: Mapping[str, str], origin: str) -> dict[str, str]:
+    """The label, or `SKIP`, that each of one file's distinct values stands for."""
+    known = _BY_WORD | dict(label_map)
+    rest = {spelled(value) for value in values} - known.keys()
+    for numbering in _NUMBERINGS:
+        low, _, high = numbering
+        if {low, high} <= rest <= numbering.keys():
+            known = numbering | known
+    if unknown := sorted(value for value in values if spelled(value) not in known):
+        listed = ", ".join(repr(value[:30]) for value in unknown[:12]) + (", …" if len(unknown) > 12 else "")
+        raise TweetpulseError(
+            f"{origin} has labels whose meaning is not certain ({listed}); "
+            f"say what each means, as in --label-map '{unknown[0][:30]}=negative,...'."
+        )
+    return {value: known[spelled(value)] for value in values}

@@ -1,0 +1,96 @@
+"""The recipes by name, and what can be set in them. Imports nothing heavy."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tweetpulse.errors import TweetpulseError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each recipe reads the settings that `RECIPES` lists for it."""
+
+    recipe: str
+    lang: str = "en"
+    seed: int = 0
+    kind: str = ""
+    vocabulary: int = 0
+    ngrams: int = 0
+    max_tokens: int = 0
+    encoder: str = ""
+    layers: int = 0
+    frozen_layers: int = 0
+    width: int = 0
+    glove: str = ""
+    freeze_glove: bool = False
+    units: tuple[int, ...] = ()
+    dropout: float = 0
+    token_dropout: float = 0
+    l2: float = 0
+    boost_repeats: int = 1
+    epochs: int = 0
+    batch_size: int = 0
+    learning_rate: float = 0
+    patience: int = 0
+    stop_at_accuracy: float = 0
+
+
+_KERAS: dict[str, Any] = {"dropout": 0.0, "patience": 3, "stop_at_accuracy": 100.0, "learning_rate": 0.001}
+_DENSE = _KERAS | {"epochs": 20, "batch_size": 512, "l2": 0.0}
+_WORDS: dict[str, Any] = {"vocabulary": 10_000, "ngrams": 1, "max_tokens": 400}
+_TFIDF = _WORDS | {"vocabulary": 100_000, "ngrams": 3}
+_MLP = _DENSE | _WORDS | {"units": (64, 64)}
+_EMBEDDING = _DENSE | {"vocabulary": 10_000, "glove": "", "freeze_glove": False}
+_RECURRENT = _EMBEDDING | {"max_tokens": 200, "width": 128, "units": (128,), "epochs": 3, "batch_size": 64}
+
+# Each recipe's module in `recipes`, and its defaults.
+RECIPES: dict[str, tuple[str, dict[str, Any]]] = {
+    "fast": (
+        "small",
+        _KERAS
+        | {"encoder": "FacebookAI/roberta-base", "max_tokens": 56, "width": 48, "dropout": 0.1}
+        | {"ngrams": 3, "vocabulary": 100_000, "l2": 0.25, "token_dropout": 0.05}
+        | {"boost_repeats": 4, "epochs": 8, "batch_size": 256, "learning_rate": 0.003},
+    ),
+    "accurate": (
+        "transformer",
+        _KERAS
+        | {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "max_tokens": 64}
+        | {"layers": 4, "frozen_layers": 0}
+        | {"boost_repeats": 2, "epochs": 1, "batch_size": 64, "learning_rate": 0.0002},
+    ),
+    "teacher": (
+        "transformer",
+        _KERAS
+        | {"encoder": "FacebookAI/roberta-base", "max_tokens": 64, "layers": 12, "frozen_layers": 4}
+        | {"epochs": 2, "batch_size": 32, "learning_rate": 0.00005},
+    ),
+    "naive-bayes": ("bayes", _WORDS | {"kind": "multinomial"}),
+    "logistic": ("logistic", _TFIDF | {"l2": 1.0}),
+    "tfidf-mlp": ("dense", _DENSE | _TFIDF | {"units": (64,), "epochs": 5}),
+    "mlp": ("dense", _MLP),
+    "mlp-reduced": ("dense", _MLP | {"units": (32,)}),
+    "mlp-l2": ("dense", _MLP | {"l2": 0.001}),
+    "mlp-dropout": ("dense", _MLP | {"dropout": 0.5}),
+    "embedding-flat": ("sequence", _EMBEDDING | {"max_tokens": 24, "width": 8, "units": ()}),
+    "embedding-pool": (
+        "sequence",
+        _EMBEDDING | {"max_tokens": 50, "width": 16, "units": (24,), "batch_size": 32},
+    ),
+    **dict.fromkeys(("rnn", "lstm", "gru", "bilstm"), ("sequence", _RECURRENT)),
+}
+_MULTILINGUAL = {"encoder": "FacebookAI/xlm-roberta-base"}
+_OTHER_THAN_ENGLISH: dict[str, dict[str, Any]] = {
+    "fast": _MULTILINGUAL,
+    "teacher": _MULTILINGUAL,
+    "accurate": {"encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"},
+}
+
+
+def options_for(recipe: str, lang: str = "en", seed: int = 0, **given: Any) -> Options:
+    """The recipe's defaults, changed by those of `given` that are not None."""
+    defaults = RECIPES[recipe][1] | ({} if lang == "en" else _OTHER_THAN_ENGLISH.get(recipe, {}))
+    changes = {name: value for name, value in given.items() if value is not None}
+    if foreign := [name for name in changes if name not in defaults]:
+        raise TweetpulseError(f"The recipe {recipe} has no --{foreign[0].replace('_', '-')}; leave it out.")
+    return replace(Options(recipe=recipe, lang=lang, seed=seed, **defaults), **changes)

@@ -1,0 +1,70 @@
+"""`mlp` and its variants on the words present, and `tfidf-mlp`."""
+
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers, ops
+from numpy.typing import NDArray
+
+from tweetpulse.model.encoding import TokenIds
+from tweetpulse.text.lemmas import Lexicon
+from tweetpulse_trainer.batches import Batches, padded_width
+from tweetpulse_trainer.fitted import Fitted
+from tweetpulse_trainer.fitting import fit_model
+from tweetpulse_trainer.graph import Graph
+from tweetpulse_trainer.options import Options
+from tweetpulse_trainer.recipes.bag import Bag
+from tweetpulse_trainer.recipes.head import add_head, head, penalty
+from tweetpulse_trainer.splitting import Split
+from tweetpulse_trainer.vocabulary import word_encoder
+
+
+def fit(data: Split, options: Options, lexicon: Lexicon | None) -> Fitted:
+    tfidf = options.recipe == "tfidf-mlp"
+    encoder, _ = word_encoder(data.training["text"], options, lexicon)
+    bag = Bag(encoder, data.training["text"], "tfidf" if tfidf else "presence", options)
+    # The first layer sums the kernel's rows of the columns present, so no batch is ever made dense.
+    columns, values = keras.Input((None,), dtype="int32"), keras.Input((None,))
+    first = _SparseDense(bag.training.shape[1], options)
+    logits = head(first(columns, values), options.units[1:], len(data.labels), options)
+    model = keras.Model([columns, values], logits)
+
+    def batches(matrix: Any, targets: NDArray[np.float32]) -> Batches:
+        random, sizes = np.random.default_rng(options.seed), np.diff(matrix.indptr)
+        return Batches(
+            lambda rows: _present(matrix[rows]), targets, options.batch_size, random, lengths=sizes
+        )
+
+    def predict(tokens: TokenIds) -> Any:
+        return model.predict(_present(bag.matrix(tokens)), verbose=0)
+
+    history = fit_model(
+        model,
+        (keras.optimizers.Adam if tfidf else keras.optimizers.RMSprop)(options.learning_rate),
+        batches(bag.training, data.targets(data.training)),
+        batches(bag.matrix(bag.encoder.encode(data.validation["text"])), data.targets(data.validation)),
+        options,
+    )
+    graph = Graph()
+    hidden = graph.op("Relu", bag.add_product(graph, *first.get_weights()))
+    return Fitted(bag.encoder, graph, add_head(graph, model, hidden), predict, history)
+
+
+class _SparseDense(layers.Layer):  # type: ignore[misc]
+    def __init__(self, features: int, options: Options) -> None:
+        super().__init__()
+        self.kernel = self.add_weight((features, options.units[0]), regularizer=penalty(options))
+        self.bias = self.add_weight((options.units[0],), initializer="zeros")
+
+    def call(self, columns: Any, values: Any) -> Any:
+        return ops.relu(ops.einsum("bf,bfu->bu", values, ops.take(self.kernel, columns, axis=0)) + self.bias)
+
+
+def _present(matrix: Any) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+    """Each row's columns and values, padded with zeros."""
+    sizes = np.diff(matrix.indptr)
+    held = np.arange(padded_width(sizes)) < sizes[:, None]
+    columns, values = np.zeros(held.shape, np.int32), np.zeros(held.shape, np.float32)
+    columns[held], values[held] = matrix.indices, matrix.data
+    return columns, values

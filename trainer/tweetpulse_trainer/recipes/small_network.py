@@ -1,0 +1,57 @@
+"""The small model: token vectors, two residual convolutions, pooling and a dense layer."""
+
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers, ops
+from numpy.typing import NDArray
+
+from tweetpulse_trainer.batches import PADDING
+from tweetpulse_trainer.graph import IDS, Graph
+
+_DILATIONS = (1, 2)
+
+
+def build(embedding: NDArray[np.float32], classes: int, width: int, dropout: float) -> Any:
+    """A Keras model from token ids, padded on the right with `PADDING`, to logits."""
+    ids = keras.Input((None,), dtype="int32")
+    mask = ops.expand_dims(
+        ops.cast(ops.not_equal(ids, PADDING), keras.config.dtype_policy().compute_dtype), -1
+    )
+    known = ops.maximum(ids, 0)
+    frozen = layers.Embedding(*embedding.shape, weights=[embedding], trainable=False, name="frozen")
+    # The projection carries what the encoder knows to tokens that training never saw.
+    small = keras.initializers.RandomNormal(stddev=0.3 / np.sqrt(embedding.shape[1]))
+    projection = layers.Dense(width, use_bias=False, kernel_initializer=small, name="projection")
+    offset = layers.Embedding(len(embedding), width, embeddings_initializer="zeros", name="offset")
+    vectors = layers.Dropout(dropout)(projection(frozen(known)) + offset(known)) * mask
+    for dilation in _DILATIONS:
+        convolution = layers.Conv1D(
+            width, 3, padding="same", dilation_rate=dilation, activation="relu", name=f"conv{dilation}"
+        )
+        vectors = (vectors + convolution(vectors)) * mask
+    mean = ops.sum(vectors, axis=1) / ops.sum(mask, axis=1)
+    peak = ops.max(vectors + (mask - 1) * 1e4, axis=1)
+    hidden = layers.Dense(2 * width, activation="relu", name="hidden")(ops.concatenate([mean, peak], axis=-1))
+    return keras.Model(ids, layers.Dense(classes, dtype="float32", name="logits")(hidden))
+
+
+def add_small(graph: Graph, model: Any) -> str:
+    """Folds the first three layers into one table. Returns the logits."""
+    op = graph.op
+    (frozen,), (projection,), (offset,) = (
+        model.get_layer(name).get_weights() for name in ("frozen", "projection", "offset")
+    )
+    # As one picture of channels by tokens by posts, a batch takes one matrix product, not one a post.
+    by_token = graph.look_up(frozen @ projection + offset, op("Transpose", IDS))
+    vectors = op("Unsqueeze", op("Transpose", by_token, perm=[2, 0, 1]), [0])
+    for dilation in _DILATIONS:
+        kernel, bias = model.get_layer(f"conv{dilation}").get_weights()
+        reach = {"dilations": [dilation, 1], "pads": [dilation, 0, dilation, 0]}
+        found = op("Conv", vectors, kernel.transpose(2, 1, 0)[..., None], bias, **reach)
+        vectors = op("Add", vectors, op("Relu", found))
+    pools = [op(kind, vectors, [2], keepdims=0) for kind in ("ReduceMean", "ReduceMax")]
+    pooled = op("Transpose", op("Squeeze", op("Concat", *pools, axis=1), [0]))
+    hidden = op("Relu", graph.dense(pooled, *model.get_layer("hidden").get_weights()))
+    return graph.dense(hidden, *model.get_layer("logits").get_weights())

@@ -1,0 +1,31 @@
+"""Fine-tuning a pretrained transformer: `teacher`, and the smaller `accurate`."""
+
+from dataclasses import replace
+
+import keras
+
+from tweetpulse.model.encoding import Encoder
+from tweetpulse.text.lemmas import Lexicon
+from tweetpulse_trainer.batches import predictor, token_batches
+from tweetpulse_trainer.fitted import Fitted
+from tweetpulse_trainer.fitting import falling_rate, fit_model
+from tweetpulse_trainer.graph import Graph
+from tweetpulse_trainer.hub.checkpoint import load_checkpoint
+from tweetpulse_trainer.hub.transformer_graph import add_transformer
+from tweetpulse_trainer.options import Options
+from tweetpulse_trainer.recipes.transformer_network import build
+from tweetpulse_trainer.splitting import Split
+
+
+def fit(data: Split, options: Options, lexicon: Lexicon | None) -> Fitted:
+    pretrained = load_checkpoint(options.encoder)
+    pretrained = replace(pretrained, layers=min(pretrained.layers, options.layers))
+    model = build(pretrained, len(data.labels), options.frozen_layers, options.dropout)
+    encoder = Encoder(pretrained.tokenizer_json, options.max_tokens, special=True)
+    training, validation = token_batches(data, encoder, options)
+    optimizer = keras.optimizers.Adam(falling_rate(options, training), beta_2=0.98, epsilon=1e-6)
+    history = fit_model(model, optimizer, training, validation, options)
+    weights = {layer.name: layer.get_weights() for layer in model.layers if layer.weights}
+    graph = Graph()
+    logits = add_transformer(graph, replace(pretrained, weights=weights), eight_bit=True)
+    return Fitted(encoder, graph, logits, predictor(model), history)

@@ -1,0 +1,93 @@
+"""Examples divided into training and validation, with no text in both or twice in either."""
+
+import zlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.labels import SCORED
+from tweetpulse.text.clean import clean, plain_letters
+
+_MOST_HELD_OUT = 10_000
+
+
+@dataclass(frozen=True)
+class Split:
+    training: pl.DataFrame
+    validation: pl.DataFrame
+    """Its `file` column tells its parts apart; each counts equally when the decision rule is chosen."""
+    untaught: "Split | None" = None
+    """The data as it was before a teacher added to it."""
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """Those that the given data has, whatever a teacher adds."""
+        return tuple(label for label in SCORED if (self.untaught or self).training[label].sum() > 0)
+
+    def targets(self, examples: pl.DataFrame) -> NDArray[np.float32]:
+        return examples.select(self.labels).to_numpy()
+
+    def classes(self, examples: pl.DataFrame) -> NDArray[np.intp]:
+        """The place in `labels` of each example's likeliest label."""
+        return np.asarray(self.targets(examples).argmax(axis=1))
+
+
+def split(
+    data: Mapping[str, pl.DataFrame],
+    validation: Mapping[str, pl.DataFrame],
+    *,
+    boosted: Collection[str] = (),
+    excluded: pl.Series | None = None,
+    seed: int = 0,
+) -> Split:
+    """Without `validation`, a tenth of the data is held out; so is a tenth of a file that is in both.
+
+    A `split` column overrules that: its `validation` rows are held out, and its `test` rows are not used.
+    """
+    joined = pl.concat(
+        rows.with_columns(pl.col("boosted") | (name in boosted)) for name, rows in data.items()
+    )
+    testing = pl.col("split").str.to_lowercase().eq_missing("test")
+    training = _distinct(joined.filter(~testing))
+    parts = {name: _validation_part(rows, name in data, seed) for name, rows in validation.items()} or {
+        "held out": _validation_part(training, True, seed)
+    }
+    held_out = _distinct(pl.concat(rows.with_columns(file=pl.lit(name)) for name, rows in parts.items()))
+    training = training.join(held_out, on="key", how="anti", maintain_order="left")
+    barred = pl.concat([joined.filter(testing)["text"], *([] if excluded is None else [excluded])])
+    allowed = ~pl.col("key").is_in(keys(barred).implode())
+    training, held_out = training.filter(allowed), held_out.filter(allowed)
+    labels = Split(training, held_out).labels
+    if training.is_empty() or held_out.is_empty():
+        raise TweetpulseError("There are too few distinct labelled texts to train on; give more.")
+    if len(labels) < 2:
+        raise TweetpulseError(f"Every text left for training is {labels[0]}; add some with another label.")
+    held_out = held_out.filter(pl.max_horizontal(labels) >= pl.max_horizontal(SCORED))
+    if held_out.is_empty():
+        raise TweetpulseError(f"No validation text is {' or '.join(labels)}; change --validation.")
+    return Split(training.drop("key"), held_out.drop("key"))
+
+
+def keys(texts: pl.Series) -> pl.Series:
+    """Equal for texts that differ only in case, spacing, Turkish letters, or the account or link named."""
+    return pl.select(plain_letters(pl.lit(clean(texts)))).to_series()
+
+
+def _distinct(examples: pl.DataFrame) -> pl.DataFrame:
+    keyed = examples if "key" in examples.columns else examples.with_columns(key=keys(examples["text"]))
+    return keyed.unique("key", keep="last", maintain_order=True)
+
+
+def _validation_part(rows: pl.DataFrame, shared: bool, seed: int) -> pl.DataFrame:
+    marked = rows.filter(pl.col("split").str.to_lowercase().is_in(["validation", "valid", "val", "dev"]))
+    if marked.height or not shared:
+        return _distinct(marked if marked.height else rows)
+    # By a hash of the text, so that a teacher and its student hold out the same rows of a file.
+    rows = _distinct(rows)
+    lots = pl.Series([zlib.crc32(f"{key}{seed}".encode()) for key in rows["key"]], dtype=pl.UInt32)
+    return rows[lots.arg_sort().head(min(_MOST_HELD_OUT, max(1, rows.height // 10)))]
