@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test lint models
 
 demo: .venv/runtime
 	$(BIN)/tweetpulse demo $(ARGS)
@@ -18,6 +18,9 @@ lint: .venv/development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+models: .venv/development
+	scripts/build-models $(DATA)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
