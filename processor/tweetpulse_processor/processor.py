@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from typing import TypeVar
 
 import polars as pl
 
@@ -22,6 +23,8 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
 _BEAT_EVERY = instants.SECOND
+
+_Result = TypeVar("_Result")
 
 
 def for_writing(posts: pl.DataFrame, scorer: Scorer) -> pl.DataFrame:
@@ -59,24 +62,34 @@ def process(
         pace.stored(delivery.batch.posts.height, delivery.published_at, clock())
         return delivery
 
-    with ThreadPoolExecutor(1, "writer") as background:
+    def beat() -> None:
+        nonlocal beat_at
+        if clock() - beat_at >= _BEAT_EVERY:
+            with store.writing() as connection:
+                heartbeats.beat(connection, pace.heartbeat(beat_at := clock()))
+
+    def awaited(work: Future[_Result]) -> _Result:
+        # A transformer can take a minute over a batch, and must not be taken for dead meanwhile.
+        while wait([work], _BEAT_EVERY / instants.SECOND).not_done:
+            beat()
+        return work.result()
+
+    with ThreadPoolExecutor(1, "writer") as background, ThreadPoolExecutor(1, "scorer") as scoring:
         writing: Future[Delivery] | None = None
         while not (last := stopping()) or writing:
             delivery = None if last else subscription.poll(0 if writing else _POLL_SECONDS)
             if delivery:
                 using = scorer  # The writer's thread may replace it meanwhile.
-                posts = for_writing(delivery.batch.posts, using)
+                posts = awaited(scoring.submit(for_writing, delivery.batch.posts, using))
             try:
                 if writing:
-                    subscription.commit(written := writing.result())
+                    subscription.commit(written := awaited(writing))
                     handled += written.batch.posts.height
             except CursorMoved:
                 log.info("Another processor stored these messages first; going on from where it stopped.")
                 subscription.rewind()
                 delivery = None
-            if clock() - beat_at >= _BEAT_EVERY:
-                with store.writing() as connection:
-                    heartbeats.beat(connection, pace.heartbeat(beat_at := clock()))
+            beat()
             writing = background.submit(write, delivery, posts, using.names) if delivery else None
             if until_drained and not writing and subscription.drained():
                 break

@@ -1,4 +1,5 @@
 from tests.made_up import ANGRY, TURKISH, batch, post, write
+from tests.services import eventually
 from tweetpulse.batch import Batch, Reject
 from tweetpulse.bus import Delivery
 from tweetpulse.bus.local import LocalBus
@@ -6,6 +7,7 @@ from tweetpulse.insights.counts import label_counts
 from tweetpulse.insights.posts import all_rejects
 from tweetpulse.insights.window import EVERYTHING
 from tweetpulse.store import cursors, ledger
+from tweetpulse.store.heartbeats import heartbeats
 from tweetpulse_processor.processor import process
 
 
@@ -67,3 +69,13 @@ def test_a_processor_that_was_overtaken_goes_on_from_sql(store, scorer):
     assert log.committed == [4, 5]
     with store.reading() as connection:
         assert ledger.account(connection, [0]) == {"stored": 5}
+
+
+def test_a_processor_shows_signs_of_life_while_a_slow_model_scores(store, scorer, monkeypatch):
+    def alive():
+        with store.reading() as connection:
+            return heartbeats(connection)
+
+    score = scorer.score
+    monkeypatch.setattr(scorer, "score", lambda posts: eventually(alive, 20) and score(posts))
+    assert process(Log(store, 1), scorer, store, until_drained=True) == 1

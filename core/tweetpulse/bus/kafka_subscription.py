@@ -59,6 +59,8 @@ class KafkaSubscription:
                 # A killed processor's partitions are idle for this long.
                 session_timeout_ms=10_000,
                 heartbeat_interval_ms=1000,
+                # A full-size transformer may need a quarter of an hour for one batch.
+                max_poll_interval_ms=3_600_000,
             )
             self._subscribe()
 
