@@ -5,19 +5,25 @@ import sqlalchemy as sa
 
 from tweetpulse.insights.counts import label_counts
 from tweetpulse.insights.window import EVERYTHING
-from tweetpulse.labels import SCORED
+from tweetpulse.labels import SCORED, scored_total
 from tweetpulse.store import models, schema
+
+# A few posts of any archive are taken for another language, whose model may have all three labels.
+_STRAY_SHARE = 0.005
 
 
 def labels_in_use(connection: sa.Connection) -> tuple[str, ...]:
-    """All three, but for a label that one of the models cannot give and that no post has."""
+    """All three, but for a label that one of the models cannot give and that hardly a post has."""
     table = schema.model_files
     described = connection.scalars(sa.select(table.c.data).where(table.c.name == "model.json"))
     lacking = {
         label for data in described for label in set(SCORED) - set(msgspec.json.decode(data)["labels"])
     }
-    counts = label_counts(connection, EVERYTHING) if lacking else {}
-    return tuple(label for label in SCORED if label not in lacking or counts[label])
+    if not lacking:
+        return SCORED
+    counts = label_counts(connection, EVERYTHING)
+    few = _STRAY_SHARE * scored_total(counts)
+    return tuple(label for label in SCORED if label not in lacking or counts[label] > few)
 
 
 def is_rescoring(connection: sa.Connection) -> bool:
