@@ -37,12 +37,14 @@ class Batches(keras.utils.PyDataset):  # type: ignore[misc]
         self._inputs, self._targets, self._size = inputs, targets, size
         self._random, self._lengths = random, lengths
         self._rows = np.repeat(np.arange(len(targets)), 1 if repeats is None else repeats)
+        self._precision = keras.config.dtype_policy()
         self.on_epoch_end()
 
     def __len__(self) -> int:
         return -(-len(self._rows) // self._size)
 
     def __getitem__(self, index: int) -> tuple[Any, NDArray[np.float32]]:
+        keras.config.set_dtype_policy(self._precision)  # Each thread has its own, and padding depends on it.
         rows = self._rows[self._order[index] * self._size :][: self._size]
         return self._inputs(rows), self._targets[rows]
 

@@ -1,6 +1,7 @@
 """Starting Keras on the best device there is."""
 
 import os
+import warnings
 
 _SETTINGS = {
     # Both backends would otherwise take all of a GPU's memory at once.
@@ -16,6 +17,8 @@ def start_keras(seed: int) -> str:
     """Call before anything else imports Keras. Returns the device in words."""
     for name, value in _SETTINGS.items():
         os.environ.setdefault(name, value)
+    # A recurrent layer uses its mask, and Keras warns only that it passes none on.
+    warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")
     import keras
 
     keras.utils.set_random_seed(seed)

@@ -31,19 +31,24 @@ def fit_model(
     model: Any, optimizer: Any, training: Batches, validation: Batches, options: Options
 ) -> History:
     """Leave `model` with the weights of the epoch whose validation loss was lowest."""
-    # TensorFlow's gradient for an embedding lists a row once for each use, which can crash Keras's RMSprop.
-    update = optimizer.update_step
-    optimizer.update_step = lambda gradient, *rest: update(keras.ops.convert_to_tensor(gradient), *rest)
     model.compile(optimizer, keras.losses.CategoricalCrossentropy(from_logits=True), metrics=["accuracy"])
     best = keras.callbacks.EarlyStopping(patience=options.patience, restore_best_weights=True)
-    run = model.fit(
-        training,
-        validation_data=validation,
-        epochs=options.epochs,
-        shuffle=False,
-        verbose=0,
-        callbacks=[_Watch(options), best],
-    )
+    watch = _Watch(options)
+    try:
+        run = model.fit(
+            training,
+            validation_data=validation,
+            epochs=options.epochs,
+            shuffle=False,
+            verbose=0,
+            callbacks=[watch, best],
+        )
+    except TweetpulseError:
+        raise
+    except Exception:
+        # On TensorFlow, a sparse gradient that is no number breaks the optimiser before the loss is reported.
+        watch.check(model.evaluate(validation, verbose=0)[0])
+        raise
     log.info("Keeping epoch %d.", best.best_epoch + 1)
     return {name: [round(float(value), 4) for value in values] for name, values in run.history.items()}
 
@@ -53,7 +58,7 @@ class _Watch(keras.callbacks.Callback):  # type: ignore[misc]
 
     def __init__(self, options: Options) -> None:
         super().__init__()
-        self._options = options
+        self._options, self._name = options, "Before the first epoch"
 
     def on_epoch_begin(self, epoch: int, logs: object = None) -> None:
         self._name = f"Epoch {epoch + 1} of {self._options.epochs}"
@@ -61,19 +66,19 @@ class _Watch(keras.callbacks.Callback):  # type: ignore[misc]
 
     def on_train_batch_end(self, batch: int, logs: dict[str, float]) -> None:
         if time.monotonic() - self._reported > _REPORT_SECONDS:
-            self._check(logs["loss"])
+            self.check(logs["loss"])
             self._reported = time.monotonic()
             done = (batch + 1) / self.params["steps"]
             minutes = (self._reported - self._began) * (1 - done) / done / 60
             log.info("%s: %.0f%%, loss %.4f, %.0f min to go", self._name, 100 * done, logs["loss"], minutes)
 
     def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
-        self._check(logs["loss"] + logs["val_loss"])
+        self.check(logs["loss"] + logs["val_loss"])
         figures = logs["loss"], logs["val_loss"], 100 * logs["val_accuracy"]
         log.info("%s: loss %.4f; on validation, loss %.4f and accuracy %.1f", self._name, *figures)
         if 100 * logs["accuracy"] > self._options.stop_at_accuracy:
             self.model.stop_training = True
 
-    def _check(self, loss: float) -> None:
+    def check(self, loss: float) -> None:
         if not math.isfinite(loss):
             raise TweetpulseError(f"{self._name}: the loss is no longer a number; lower --learning-rate.")
