@@ -65,3 +65,11 @@ def test_a_folder_from_a_newer_release_is_refused(tmp_path):
 
 def test_the_shipped_weights_fit_in_40_megabytes():
     assert sum(path.stat().st_size for path in SHIPPED.rglob("*") if path.is_file()) < 40_000_000
+
+
+@pytest.mark.parametrize("version", ["format_version", "cleaning_version"])
+def test_a_folder_that_does_not_state_its_versions_is_refused(version):
+    files = shipped_model("en", "fast").files
+    metadata = {name: value for name, value in json.loads(files["model.json"]).items() if name != version}
+    with pytest.raises(TweetpulseError, match="damaged"):
+        ModelFolder.of({**files, "model.json": json.dumps(metadata).encode()}, "model")

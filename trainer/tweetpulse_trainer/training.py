@@ -13,6 +13,7 @@ from scipy.special import softmax
 from tweetpulse.labels import SCORED
 from tweetpulse.model import folder
 from tweetpulse.model.classifier import Network
+from tweetpulse.text.clean import CLEANING_VERSION
 from tweetpulse.text.lemmas import Lexicon
 from tweetpulse_trainer.calibration import calibrate
 from tweetpulse_trainer.device import start_keras
@@ -72,6 +73,8 @@ def pack(
     )
     judged = Judged(data.validation, probabilities)
     metadata = folder.Metadata(
+        format_version=folder.FORMAT_VERSION,
+        cleaning_version=CLEANING_VERSION,
         recipe=options.recipe,
         lang=options.lang,
         labels=data.labels,

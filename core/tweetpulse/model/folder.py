@@ -29,8 +29,8 @@ Form = Literal["original", "cleaned", "words", "lemmas", "morphemes"]
 
 
 class _Versions(msgspec.Struct, frozen=True, kw_only=True):
-    format_version: int = FORMAT_VERSION
-    cleaning_version: int = CLEANING_VERSION
+    format_version: int
+    cleaning_version: int
 
 
 class Metadata(_Versions, frozen=True, kw_only=True):

@@ -8,6 +8,7 @@ import numpy as np
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.labels import SCORED
 from tweetpulse.model import folder
+from tweetpulse.text.clean import CLEANING_VERSION
 from tweetpulse_trainer.graph import Graph
 from tweetpulse_trainer.hub.checkpoint import load_checkpoint
 from tweetpulse_trainer.hub.transformer_graph import add_transformer
@@ -35,6 +36,8 @@ def import_classifier(name: str, lang: str, label_map: Mapping[str, str]) -> fol
     if lemmas := folder.shipped_lemmas(lang):
         files[folder.LEMMAS] = lemmas
     metadata = folder.Metadata(
+        format_version=folder.FORMAT_VERSION,
+        cleaning_version=CLEANING_VERSION,
         recipe=folder.IMPORTED,
         lang=lang,
         labels=labels,
