@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from tweetpulse.insights.counts import label_counts
 from tweetpulse.insights.window import EVERYTHING
 from tweetpulse.labels import SCORED, scored_total
+from tweetpulse.model.folder import METADATA
 from tweetpulse.store import models, schema
 
 # A few posts of any archive are taken for another language, whose model may have all three labels.
@@ -15,7 +16,7 @@ _STRAY_SHARE = 0.005
 def labels_in_use(connection: sa.Connection) -> tuple[str, ...]:
     """All three, but for a label that one of the models cannot give and that hardly a post has."""
     table = schema.model_files
-    described = connection.scalars(sa.select(table.c.data).where(table.c.name == "model.json"))
+    described = connection.scalars(sa.select(table.c.data).where(table.c.name == METADATA))
     lacking = {
         label for data in described for label in set(SCORED) - set(msgspec.json.decode(data)["labels"])
     }

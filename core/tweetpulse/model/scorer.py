@@ -1,7 +1,7 @@
 """Posts in, language, label and probabilities out."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -15,10 +15,13 @@ from tweetpulse.model.language import LanguageIdentifier, usable_tag
 class Scorer:
     def __init__(self, models: Mapping[str, ModelFolder]) -> None:
         """A model is loaded when the first post in its language comes."""
-        self.names = names_of(models)
-        self._langs = list(models)
+        self._models = models
         self._classifier = cache(lambda lang: Classifier(models[lang]))
         self._identifier = LanguageIdentifier()
+
+    @cached_property
+    def names(self) -> str:
+        return names_of(self._models)
 
     def score(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Settle `lang` from the tag or the `text`, and add `label` and the three probabilities.
@@ -31,7 +34,7 @@ class Scorer:
             langs = langs.scatter(untagged, self._identifier.identify(texts.gather(untagged)))
         probabilities = np.full((posts.height, len(SCORED)), np.nan)
         labels = np.full(posts.height, LABELS.index(UNSCORED))
-        for lang in self._langs:
+        for lang in self._models:
             if len(rows := (langs == lang).arg_true().to_numpy()):
                 probabilities[rows] = self._classifier(lang).probabilities(texts.gather(rows))
                 labels[rows] = probabilities[rows].argmax(axis=1)
@@ -45,7 +48,7 @@ class Scorer:
     def lemmas(self, scored: pl.DataFrame) -> pl.Series:
         """Each post's lemmas with spaces between, or null if its language's model has no table of them."""
         lemmas = pl.repeat(None, scored.height, dtype=pl.String, eager=True).alias("lemmas")
-        for lang in self._langs:
+        for lang in self._models:
             rows = (scored["lang"] == lang).arg_true()
             if len(rows) and (lexicon := self._classifier(lang).lexicon):
                 lemmas = lemmas.scatter(rows, lexicon.lemmas(scored["text"].gather(rows)).list.join(" "))
