@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from tweetpulse.batch import DELETION, Batch, as_posts
+from tweetpulse.batch import Batch, as_posts, deletions_of
 from tweetpulse.instants import DAY
 from tweetpulse.keys import fill_keys
 from tweetpulse.store.writer import Writer
@@ -32,7 +32,7 @@ def post(number, text=HAPPY, **more):
 
 def batch(*posts, deleted=()):
     frame = pl.DataFrame(list(posts) or [post(0)], infer_schema_length=None).head(len(posts))
-    deletions = pl.DataFrame([(f"x:{number}", 0) for number in deleted], DELETION, orient="row")
+    deletions = deletions_of((f"x:{number}", None) for number in deleted)
     return Batch(fill_keys(as_posts(frame, source="test")), deletions)
 
 

@@ -45,6 +45,7 @@ def run_embedded(
                 stack.enter_context(closing(page)).start(db)
             process(bus, scorer, store, stopping=page_died, until_drained=True)
         finally:
+            bus.abandon()
             if not bus.drained():
                 stop.set()
                 while wait([published], timeout=0.01).not_done:

@@ -38,15 +38,17 @@ def main() -> NoReturn:
 
 def _dispatch(argv: list[str]) -> None:
     parser, commands = build_parser()
-    if argv and argv[0] in commands:
-        apply_settings(commands[argv[0]], commands.values(), os.environ)
+    if command := commands.get(" ".join(argv[:2])) or commands.get(" ".join(argv[:1])):
+        apply_settings(command, commands.values(), os.environ)
     arguments = parser.parse_args(argv)
     if arguments.version:
         print(import_module("importlib.metadata").version("tweetpulse"))
     elif arguments.command is None:
         parser.print_help()
     else:
-        import_module(f"tweetpulse_cli.commands.{arguments.command}").execute(arguments)
+        module = import_module(f"tweetpulse_cli.commands.{arguments.command}")
+        # `list` would hide the built-in.
+        getattr(module, "show" if arguments.action == "list" else arguments.action)(arguments)
 
 
 class _Terminal(logging.Handler):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.instants import zone_named
-from tweetpulse_cli.parser import COLUMN_ROLES
+from tweetpulse_cli.options.archives import COLUMN_ROLES
 
 if TYPE_CHECKING:
     from tweetpulse.bus.kafka_cluster import KafkaSettings

@@ -11,6 +11,7 @@ from tweetpulse.instants import DAY
 
 MAX_TEXT_CHARS = 100_000
 MAX_FIELD_CHARS = 500
+MAX_EXTRA_CHARS = 30_000
 MAX_RAW_CHARS = 10_000
 EARLIEST_TIME = 7305 * DAY
 """1990. Times before it, or from `LATEST_TIME` (2100) on, are slips such as a zero or a year 9999."""
@@ -35,9 +36,14 @@ POST = pl.Schema(
         "likes": pl.Int64(),
         "reposts": pl.Int64(),
         "replies": pl.Int64(),
+        "extra": pl.String(),
+        "delivered_for": pl.String(),
     }
 )
-DELETION = pl.Schema({"key": pl.String(), "import_id": pl.Int64()})
+"""`extra` is a JSON object of the user's own columns, as text. `delivered_for` holds, with spaces between,
+the `mark` of each topic that the platform itself matched the post to."""
+DELETION = pl.Schema({"key": pl.String(), "import_id": pl.Int64(), "before": pl.Int64()})
+"""With `before`, the key is an `author_key`, and stands for that author's posts up to that time."""
 _DEFAULTS = {"import_id": 0, "version": 0, "reply": False, "retweet": False}
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
@@ -61,6 +67,10 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     import_id: Count
     name: str
     fingerprint: str | None = None
+    options: str | None = None
+    """Stands for how the file was read. An import resumes only if it is read the same way."""
+    part: Count = 0
+    """Which file of a zip or tar `line` is in."""
     line: Count = 0
     skipped: dict[Annotated[str, msgspec.Meta(max_length=100)], Count] = {}
     finished: bool = False
@@ -103,13 +113,20 @@ def as_posts(frame: pl.DataFrame, **constants: Any) -> pl.DataFrame:
     return frame.with_columns(**{name: column(name) for name in POST}).select(POST.names())
 
 
+def deletions_of(keys: Iterable[tuple[str, int | None]], import_id: int = 0) -> pl.DataFrame:
+    """From (`key`, `before`) pairs."""
+    return frame_of([(key, import_id, before) for key, before in keys], DELETION)
+
+
 def faults(posts: pl.DataFrame) -> pl.Series:
     """Why each post cannot be stored, or null where it can."""
-    fields = pl.col(pl.String).exclude("text").str.len_chars()
+    fields = pl.col(pl.String).exclude("text", "extra", "delivered_for").str.len_chars()
     checks = {
         "no text": pl.col("text").fill_null("").str.strip_chars() == "",
         f"a text of over {MAX_TEXT_CHARS:,} characters": pl.col("text").str.len_chars() > MAX_TEXT_CHARS,
         f"a field of over {MAX_FIELD_CHARS} characters": pl.max_horizontal(fields) > MAX_FIELD_CHARS,
+        f"kept columns of over {MAX_EXTRA_CHARS:,} characters": pl.col("extra").str.len_chars()
+        > MAX_EXTRA_CHARS,
         "a time outside 1990 to 2099": ~pl.col("created_at").is_between(EARLIEST_TIME, LATEST_TIME - 1),
     }
     return posts.select(

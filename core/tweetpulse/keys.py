@@ -4,6 +4,13 @@ from hashlib import blake2b
 
 import polars as pl
 
+AUTHOR_MARK = ":@"
+
+
+def author_key(platform: str, author_id: str) -> str:
+    """Stands for all of one author's posts in a deletion."""
+    return platform + AUTHOR_MARK + author_id
+
 
 def fill_keys(posts: pl.DataFrame, rest: pl.Series | None = None) -> pl.DataFrame:
     """Key each post that has none: by platform and id where both are known, otherwise by its content.

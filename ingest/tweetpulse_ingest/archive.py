@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 from msgspec.structs import replace
 
-from tweetpulse.batch import DELETION, MAX_RAW_CHARS, Batch, Checkpoint, Reject, as_posts, faults, frame_of
+from tweetpulse.batch import MAX_RAW_CHARS, Batch, Checkpoint, Reject, as_posts, deletions_of, faults
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.keys import fill_keys
 from tweetpulse.tables.delimited import BrokenRow
@@ -102,7 +102,7 @@ class Archive:
             held_any = held_any or bool(posts.height or broken or stretch.deleted_keys)
             yield Batch(
                 fill_keys(posts.drop("line", "rest"), posts["rest"]),
-                frame_of([(key, self.import_id) for key in stretch.deleted_keys], DELETION),
+                deletions_of([(key, None) for key in stretch.deleted_keys], self.import_id),
                 [
                     Reject(
                         import_id=self.import_id,

@@ -23,8 +23,11 @@ class Publisher(Protocol):
     def publish(self, batch: Batch) -> None:
         """Block while the bus is full. One post's messages arrive in the order they were published."""
 
+    def flush(self) -> None:
+        """Return once everything published would survive this process, in Kafka or in SQL; or raise."""
+
     def finish(self) -> None:
-        """Return once the bus holds everything published, or raise."""
+        """Nothing more will be published. Return once the bus holds everything, or raise."""
 
 
 class Subscription(Protocol):

@@ -1,5 +1,6 @@
 """Publishing to Kafka."""
 
+import threading
 from collections import deque
 from typing import Any
 
@@ -14,24 +15,30 @@ _MOST_UNACKNOWLEDGED = 64
 
 
 class KafkaPublisher:
+    """Safe to share between threads."""
+
     def __init__(self, settings: KafkaSettings) -> None:
         self._settings = settings
         self._partitions = ensure_topic(settings).partitions
         self._unacknowledged: deque[Any] = deque()
+        self._turn = threading.Lock()
         with explained(settings, "reach"):
             self._producer = KafkaProducer(**settings.client_config(), compression_type="lz4")
 
     def publish(self, batch: Batch) -> None:
-        with explained(self._settings, "publish to"):
+        with self._turn, explained(self._settings, "publish to"):
             for partition, message in messages.encode(batch, self._partitions):
                 self._unacknowledged.append(
                     self._producer.send(self._settings.topic, message, partition=partition)
                 )
                 self._settle(_MOST_UNACKNOWLEDGED)
 
-    def finish(self) -> None:
-        with explained(self._settings, "publish to"):
+    def flush(self) -> None:
+        with self._turn, explained(self._settings, "publish to"):
             self._settle(0)
+
+    def finish(self) -> None:
+        self.flush()
 
     def all_acknowledged(self) -> bool:
         return not self._unacknowledged

@@ -14,7 +14,7 @@ from tweetpulse.batch import DELETION, POST, Batch, Checkpoint, Count, Reject
 from tweetpulse.keys import fill_keys
 
 VERSION = 1
-# A broker takes 1 MB by default. A message ends with the item that passes this, which may be 600 KB.
+# A broker takes 1 MB by default. A message ends with the item that passes this, which may be 780 KB.
 _MESSAGE_BYTES = 200_000
 
 _Id = Annotated[str, Meta(min_length=1, max_length=batches.MAX_FIELD_CHARS)]
@@ -38,8 +38,12 @@ class _Post(msgspec.Struct, kw_only=True, gc=False):
     likes: Count | None = None
     reposts: Count | None = None
     replies: Count | None = None
+    extra: str | None = None
+    delivered_for: Annotated[str, Meta(pattern=r"^[0-9a-f]+( [0-9a-f]+)*\Z", max_length=20_000)] | None = None
 
     def __post_init__(self) -> None:
+        if self.extra is not None:
+            _decode_extra(self.extra)
         if isinstance(self.created_at, datetime):
             self.created_at = round(self.created_at.timestamp() * 1000)
 
@@ -47,6 +51,7 @@ class _Post(msgspec.Struct, kw_only=True, gc=False):
 class _Deletion(msgspec.Struct, gc=False):
     key: Annotated[_Id, Meta(pattern=r"^[^\x00]*$")]
     import_id: Count = 0
+    before: Count | None = None
 
 
 class _Message(msgspec.Struct):
@@ -58,6 +63,7 @@ class _Message(msgspec.Struct):
 
 
 _decode_message = msgspec.json.Decoder(_Message).decode
+_decode_extra = msgspec.json.Decoder(dict[str, str | None]).decode
 _decode_post = msgspec.json.Decoder(_Post).decode
 
 

@@ -53,6 +53,13 @@ class LanguageIdentifier:
     def __init__(self, weights: Path = SHIPPED_WEIGHTS) -> None:
         self._weights = np.load(weights, allow_pickle=False).astype(np.int32)
 
+    def languages(self, posts: pl.DataFrame) -> pl.Series:
+        """Each post's `lang` if that is usable, or else the language of its `text`."""
+        langs = posts.select(usable_tag(pl.col("lang"))).to_series()
+        if len(untagged := langs.is_null().arg_true()):
+            langs = langs.scatter(untagged, self.identify(posts["text"].gather(untagged)))
+        return langs
+
     def identify(self, texts: pl.Series) -> pl.Series:
         hashed, starts = features(texts)
         # Row i holds the lead of class i + 1 over English.

@@ -9,7 +9,7 @@ import polars as pl
 from tweetpulse.labels import LABELS, SCORED, UNSCORED
 from tweetpulse.model.classifier import Classifier
 from tweetpulse.model.folder import ModelFolder, names_of
-from tweetpulse.model.language import LanguageIdentifier, usable_tag
+from tweetpulse.model.language import LanguageIdentifier
 
 
 class Scorer:
@@ -29,9 +29,7 @@ class Scorer:
         A post in a language without a model is `unscored`, with null probabilities.
         """
         texts = posts["text"]
-        langs = posts.select(usable_tag(pl.col("lang"))).to_series()
-        if len(untagged := langs.is_null().arg_true()):
-            langs = langs.scatter(untagged, self._identifier.identify(texts.gather(untagged)))
+        langs = self._identifier.languages(posts)
         probabilities = np.full((posts.height, len(SCORED)), np.nan)
         labels = np.full(posts.height, LABELS.index(UNSCORED))
         for lang in self._models:

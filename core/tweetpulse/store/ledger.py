@@ -60,6 +60,8 @@ def _keep_checkpoints(connection: sa.Connection, checkpoints: Sequence[Checkpoin
             "id": checkpoint.import_id,
             "name": _storable(checkpoint.name),
             "fingerprint": checkpoint.fingerprint and _storable(checkpoint.fingerprint),
+            "options": checkpoint.options and _storable(checkpoint.options),
+            "part": checkpoint.part,
             "line": checkpoint.line,
             "finished": checkpoint.finished,
             "updated_at": now,

@@ -2,10 +2,24 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
 
-REVISION = "0002"
+REVISION = "0003"
 ALL_TOPICS = 0
+MUTED = -1
+"""The topic that holds the posts of muted authors. It has no name that a user can give."""
 UNDATED = -1
 """The rollup bucket of posts without a time."""
 
@@ -43,6 +57,7 @@ state = Table(
     _required("changes", BigInteger),
     _required("last_seq", BigInteger),
     Column("models", Text),
+    Column("purged_at_change", BigInteger),
 )
 
 posts = Table(
@@ -72,9 +87,18 @@ posts = Table(
     Column("positive", Double),
     # Kept, and not found again, so that a post leaves the word counts as it entered them.
     Column("lemmas", Text),
+    Column("extra", Text),
+    Column("delivered_for", Text),
+    # Only on a post whose `label` is a person's.
+    Column("model_label", Text),
     Index("posts_by_key", "key", unique=True),
     Index("posts_by_time", "created_at"),
 )
+# A deletion may name an edit's own id, or on Bluesky an author. Other posts do not pay for these indexes.
+EDITED = text("version > 0")
+ON_BLUESKY = text("platform = 'bluesky'")
+Index("edited_posts", posts.c.id, sqlite_where=EDITED, postgresql_where=EDITED)
+Index("bluesky_posts", posts.c.author_id, sqlite_where=ON_BLUESKY, postgresql_where=ON_BLUESKY)
 
 # A deletion of a post that was never held has an expiry; the others are kept for good.
 deletions = Table(
@@ -82,6 +106,7 @@ deletions = Table(
     metadata,
     _key("key", Text),
     Column("expires_at", BigInteger),
+    Column("before", BigInteger),
     Index("deletions_by_expiry", "expires_at"),
 )
 
@@ -111,6 +136,13 @@ imports = Table(
     _required("line", BigInteger),
     _required("finished", Boolean),
     _required("updated_at", BigInteger),
+    Column("options", Text),
+    Column("part", BigInteger),
+)
+
+# Imports that brought a post besides the one it is stored under, so that undoing one takes nothing of theirs.
+also_imported = Table(
+    "also_imported", metadata, _key("key", Text), _key("import_id", BigInteger), sqlite_with_rowid=False
 )
 
 outcomes = Table(
@@ -144,14 +176,15 @@ processors = Table(
     _required("behind_seconds", Double),
 )
 
-# The tables below hold what a person or a live source decides. No command writes them yet.
-
+# Posts whose `seq` is below `pending_below` have not been matched against the query yet.
 topics = Table(
     "topics",
     metadata,
     _key("id", Integer),
     _required("name", Text),
     _required("query", Text),
+    Column("own_accounts", Text),
+    Column("pending_below", BigInteger),
     Index("topics_by_name", "name", unique=True),
 )
 
@@ -161,9 +194,19 @@ post_topics = Table(
 
 # By key, so that a correction outlives a replay and a change of model.
 corrections = Table(
-    "corrections", metadata, _key("key", Text), _required("label", Text), _required("made_at", BigInteger)
+    "corrections",
+    metadata,
+    _key("key", Text),
+    _required("label", Text),
+    _required("made_at", BigInteger),
 )
 
+# What each key's correction was before a step changed it, for undoing the step.
+correction_steps = Table(
+    "correction_steps", metadata, _key("step", BigInteger), _key("key", Text), Column("label", Text)
+)
+
+# When a live source was reading for a topic.
 coverage = Table(
     "coverage",
     metadata,
@@ -171,4 +214,26 @@ coverage = Table(
     _key("topic_id", Integer),
     _key("since", BigInteger),
     _required("until", BigInteger),
+)
+
+sources = Table(
+    "sources",
+    metadata,
+    _key("name", Text),
+    _required("state", Text),
+    _required("detail", Text),
+    _required("seen_at", BigInteger),
+    Column("daily_microdollars", BigInteger),
+)
+
+source_cursors = Table("source_cursors", metadata, _key("name", Text), _required("position", Text))
+
+# What X has billed, by UTC day and kind of resource.
+spending = Table(
+    "spending",
+    metadata,
+    _key("day", BigInteger),
+    _key("resource", Text),
+    _required("reads", BigInteger),
+    _required("microdollars", BigInteger),
 )

@@ -83,7 +83,9 @@ class Writer:
             return
 
         change, last_seq = _note_change(connection, kept.height)
-        kept = kept.with_columns(seq=pl.int_range(last_seq - kept.height + 1, last_seq + 1))
+        kept = kept.with_columns(
+            model_label=pl.lit(None, pl.String), seq=pl.int_range(last_seq - kept.height + 1, last_seq + 1)
+        )
         removed = _remove(connection, outdated) if len(outdated) else kept.clear()
         bulk.insert(connection, table.name, kept.select(table.columns.keys()))
         search.add(connection, kept)

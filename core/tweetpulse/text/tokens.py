@@ -1,5 +1,7 @@
 """The one tokeniser behind search and word counts. Stored counts depend on it: a change needs a migration."""
 
+from typing import TypeVar
+
 import polars as pl
 
 from tweetpulse.text.clean import LINK, lower
@@ -9,7 +11,9 @@ _WORD = rf"[@#]?{_LETTER}[\p{{L}}\p{{N}}\p{{M}}_]*(?:['&]{_LETTER}+)*"
 _EMOJI = r"\p{Extended_Pictographic}"
 # Delta's is Delta and Turkcell'in is Turkcell, but won't is not won, nor O'Hare O.
 SUFFIX = rf"({_LETTER}{_LETTER})'(?:[\p{{L}}--t]\p{{L}}*|t\p{{L}}+)"
-_MAX_TERM_CHARS = 60
+MAX_TERM_CHARS = 60
+
+_Frame = TypeVar("_Frame", pl.DataFrame, pl.LazyFrame)
 
 
 def spellings(text: pl.Expr) -> pl.Expr:
@@ -36,14 +40,13 @@ def terms(posts: pl.DataFrame) -> pl.DataFrame:
 
     A tag counts as its word.
     """
+    words = posts.lazy().select(term=pl.coalesce(pl.col("lemmas").str.split(" "), "tokens"))
+    return as_terms(words.with_row_index("row").explode("term")).unique().collect()
+
+
+def as_terms(tokens: _Frame) -> _Frame:
+    """Keep the rows whose `term` is a word, and take the sign off tags."""
     term = pl.col("term")
-    return (
-        posts.lazy()
-        .select(term=pl.coalesce(pl.col("lemmas").str.split(" "), "tokens"))
-        .with_row_index("row")
-        .explode("term")
-        .with_columns(term.str.strip_prefix("#"))
-        .filter(term.str.contains(r"^[\p{N}_]*\p{L}"), term.str.len_chars().is_between(2, _MAX_TERM_CHARS))
-        .unique()
-        .collect()
+    return tokens.with_columns(term.str.strip_prefix("#")).filter(
+        term.str.contains(r"^[\p{N}_]*\p{L}"), term.str.len_chars().is_between(2, MAX_TERM_CHARS)
     )

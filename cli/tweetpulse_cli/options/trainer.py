@@ -3,7 +3,7 @@
 from argparse import ArgumentParser as Parser
 from pathlib import Path
 
-from tweetpulse_cli.option_types import COUNT, counts, integer_in, language, number_below, positive_number
+from tweetpulse_cli.options.types import COUNT, counts, integer_in, language, number_below, positive_number
 from tweetpulse_trainer.options import RECIPES
 
 

@@ -1,0 +1,1 @@
+"""The options of the commands, by subject. Nothing here imports anything heavy."""

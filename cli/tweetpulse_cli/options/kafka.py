@@ -1,0 +1,47 @@
+"""Reaching Kafka."""
+
+from argparse import ArgumentParser as Parser
+
+from tweetpulse_cli.options.types import COUNT
+
+
+def cluster(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--kafka", required=True, metavar="HOST:PORT", help="brokers, separated by commas")
+    add(
+        "--kafka-topic",
+        default="tweetpulse.posts",
+        metavar="NAME",
+        help="the topic (default: tweetpulse.posts)",
+    )
+    add(
+        "--kafka-partitions",
+        type=COUNT,
+        default=6,
+        metavar="N",
+        help="partitions of a new topic (default: 6)",
+    )
+    add(
+        "--kafka-security-protocol",
+        type=str.upper,
+        choices=["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"],
+        help="how to connect (default: PLAINTEXT)",
+    )
+    add("--kafka-sasl-mechanism", metavar="NAME", help="PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")
+    add("--kafka-sasl-plain-username", metavar="NAME", help="the SASL user")
+    add("--kafka-sasl-plain-password", metavar="SECRET", help="the SASL password; better given as a variable")
+    add("--kafka-ssl-cafile", metavar="FILE", help="the authority that signed the brokers' certificates")
+    add("--kafka-ssl-certfile", metavar="FILE", help="this client's certificate")
+    add("--kafka-ssl-keyfile", metavar="FILE", help="this client's private key")
+    add("--kafka-ssl-password", metavar="SECRET", help="the key's password; better given as a variable")
+
+
+def ingest(parser: Parser) -> None:
+    parser.add_argument("--db", help="needed for live sources; with files, lets an interrupted import resume")
+
+
+def process(parser: Parser) -> None:
+    parser.add_argument(
+        "--kafka-group", metavar="NAME", help="the consumer group (default: named after the database's id)"
+    )
+    parser.add_argument("--until-idle", action="store_true", help="exit once the topic is stored to its end")

@@ -1,0 +1,7 @@
+"""Live sources."""
+
+from argparse import ArgumentParser as Parser
+
+
+def sources(parser: Parser) -> None:
+    """Tokens, addresses and the budget."""

@@ -1,0 +1,115 @@
+"""The topics, and which posts belong to them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import sqlalchemy as sa
+
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.store import bulk, schema
+from tweetpulse.topics.matching import Matcher
+from tweetpulse.topics.topic import Topic
+
+MOST_TOPICS = 200
+MEMBERS = pl.Schema({"topic_id": pl.Int64(), "seq": pl.Int64()})
+_topics = schema.topics
+
+
+def every_topic(connection: sa.Connection) -> list[Topic]:
+    """With the topic of muted authors, if there are any."""
+    return [
+        Topic(
+            row.name,
+            row.query,
+            tuple(filter(None, (row.own_accounts or "").split(","))),
+            row.id,
+            row.pending_below or 0,
+        )
+        for row in connection.execute(sa.select(_topics).order_by(_topics.c.id))
+    ]
+
+
+def topics(connection: sa.Connection) -> list[Topic]:
+    """The user's topics, oldest first."""
+    return [topic for topic in every_topic(connection) if topic.id != schema.MUTED]
+
+
+def topic_named(connection: sa.Connection, name: str) -> Topic:
+    """Case does not matter. Raises if there is none."""
+    known = topics(connection)
+    if found := _among(known, name):
+        return found
+    listed = f"the topics are {', '.join(topic.name for topic in known)}" if known else "there are none yet"
+    raise TweetpulseError(f"There is no topic {name[:80]!r}; {listed}. Add one with `tweetpulse topics add`.")
+
+
+def muted_authors(connection: sa.Connection) -> tuple[str, ...]:
+    return next((topic.own_accounts for topic in every_topic(connection) if topic.id == schema.MUTED), ())
+
+
+def define(connection: sa.Connection, topic: Topic) -> bool:
+    """Add a topic, or change the one of its name, and return whether that changed anything.
+
+    New posts are matched from now on; those stored wait for `history.match_history`.
+    """
+    known = every_topic(connection)
+    held = _among(known, topic.name)
+    if held and (held.query, held.own_accounts) == (topic.query, topic.own_accounts):
+        return False
+    if not held and len(known) >= MOST_TOPICS:
+        raise TweetpulseError(f"A database has at most {MOST_TOPICS} topics; remove one first.")
+    topic = replace(topic, id=held.id if held else topic.id or max([0, *(other.id for other in known)]) + 1)
+    _clear(connection, topic.id, schema.post_topics, schema.post_counts, schema.term_counts)
+    connection.execute(_topics.delete().where(_topics.c.id == topic.id))
+    stored = connection.execute(sa.select(schema.state.c.last_seq)).scalar_one()
+    connection.execute(
+        _topics.insert().values(
+            id=topic.id,
+            name=topic.name,
+            query=topic.query,
+            own_accounts=",".join(topic.own_accounts),
+            pending_below=stored and stored + 1,
+        )
+    )
+    return True
+
+
+def remove(connection: sa.Connection, topic_id: int) -> None:
+    """Its posts stay."""
+    _clear(connection, topic_id, *(table for table in schema.metadata.sorted_tables if "topic_id" in table.c))
+    connection.execute(_topics.delete().where(_topics.c.id == topic_id))
+
+
+def match(posts: pl.DataFrame, wanted: Sequence[Topic]) -> pl.DataFrame:
+    """The `MEMBERS` that these posts make."""
+    matcher = Matcher(posts)
+    found = [posts["seq"].gather(np.flatnonzero(matcher.matches(topic.condition))) for topic in wanted]
+    frames = (
+        pl.DataFrame({"topic_id": topic.id, "seq": seqs}, MEMBERS)
+        for topic, seqs in zip(wanted, found, strict=True)
+        if len(seqs)
+    )
+    return pl.concat([MEMBERS.to_frame(), *frames])
+
+
+def members_among(connection: sa.Connection, seqs: pl.Series) -> sa.ColumnElement[bool]:
+    """A condition on `post_topics`. Naming every topic lets its key be used."""
+    table = schema.post_topics
+    return table.c.topic_id.in_(sa.select(_topics.c.id)) & bulk.among(connection, table.c.seq, seqs.to_list())
+
+
+def members(connection: sa.Connection, seqs: pl.Series) -> pl.DataFrame:
+    """The stored `MEMBERS` among these posts."""
+    return bulk.select(connection, sa.select(schema.post_topics).where(members_among(connection, seqs)))
+
+
+def _among(known: Sequence[Topic], name: str) -> Topic | None:
+    return next((topic for topic in known if topic.name.casefold() == name.strip().casefold()), None)
+
+
+def _clear(connection: sa.Connection, topic_id: int, *tables: sa.Table) -> None:
+    for table in tables:
+        connection.execute(table.delete().where(table.c.topic_id == topic_id))
+    connection.execute(schema.state.update().values(changes=schema.state.c.changes + 1))

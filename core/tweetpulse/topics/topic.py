@@ -1,0 +1,64 @@
+"""A topic: a name, a query, and the brand's own accounts."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.topics.query import And, Authors, Delivered, Not, Or, Phrase, Query, account_name, parse
+
+_MAX_NAME_CHARS = 60
+_MOST_ACCOUNTS = 5000
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    query: str
+    own_accounts: tuple[str, ...] = ()
+    """Their posts are left out. For the topic of muted authors, which has no query, they are its posts."""
+    id: int = 0
+    pending_below: int = 0
+    """Stored posts whose `seq` is below this have not been matched yet."""
+
+    @classmethod
+    def checked(cls, name: str, query: str, own_accounts: Iterable[str] = ()) -> "Topic":
+        """Raises a `TweetpulseError` for a name or a query that cannot be used."""
+        name = name.strip()
+        if not (0 < len(name) <= _MAX_NAME_CHARS and name.isprintable()) or "=" in name:
+            raise TweetpulseError(
+                f"{name[:80]!r} cannot name a topic; use 1 to {_MAX_NAME_CHARS} printable characters, without =."
+            )
+        parse(query)
+        return cls(name, query.strip(), account_names(own_accounts))
+
+    @property
+    def mark(self) -> str:
+        """What `delivered_for` calls the topic. It changes with the query, as the platform's rule does."""
+        return blake2b(" ".join(self.query.split()).encode(), digest_size=6).hexdigest()
+
+    @property
+    def condition(self) -> Query:
+        """What a post must match to belong to the topic."""
+        accounts = Authors(frozenset(self.own_accounts))
+        if not self.query:
+            return accounts
+        found = Or((parse(self.query), Delivered(self.mark)))
+        return And((found, Not(accounts))) if self.own_accounts else found
+
+
+def account_names(written: Iterable[str]) -> tuple[str, ...]:
+    """Distinct and in order. An item may hold several, with commas between."""
+    names = {account_name(name) for item in written for name in item.split(",")} - {""}
+    if len(names) > _MOST_ACCOUNTS or not all(name.isprintable() for name in names):
+        raise TweetpulseError(f"List at most {_MOST_ACCOUNTS:,} accounts, with commas between their names.")
+    return tuple(sorted(names))
+
+
+def sought(query: Query) -> Iterator[Phrase]:
+    """The words and phrases that a query looks for, without those it leaves out."""
+    if isinstance(query, Phrase):
+        yield query
+    elif isinstance(query, And | Or):
+        for part in query.parts:
+            yield from sought(part)
