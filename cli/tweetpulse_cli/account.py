@@ -1,16 +1,18 @@
 """The closing account of an import, in which every row read appears once."""
 
 import logging
-from collections import Counter
 from collections.abc import Mapping
 
 from tweetpulse.store import ledger
+from tweetpulse.store.database import Store
 from tweetpulse_ingest.replay import Replay
 
 log = logging.getLogger(__name__)
 
 
-def report_stored(replay: Replay, outcomes: Counter[str]) -> None:
+def report_stored(replay: Replay, store: Store) -> None:
+    with store.reading() as connection:
+        outcomes = ledger.account(connection, [archive.import_id for archive in replay.archives])
     skipped = {
         outcome.removeprefix(ledger.SKIPPED): rows
         for outcome, rows in outcomes.items()

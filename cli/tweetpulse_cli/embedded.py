@@ -6,28 +6,28 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 
-from tweetpulse.bus import Publisher
 from tweetpulse.bus.local import LocalBus
 from tweetpulse.model.folder import ModelFolder
 from tweetpulse.model.scorer import Scorer
 from tweetpulse.store.database import Store
 from tweetpulse.store.models import settle_models
 from tweetpulse_cli.page_process import PageProcess
+from tweetpulse_ingest.feeds import Feed, publish_all
 from tweetpulse_processor.processor import process
 
 log = logging.getLogger(__name__)
 
 
 def run_embedded(
-    source: Callable[[Publisher, threading.Event], None],
-    db: str,
+    feeds: Sequence[Feed],
+    store: Store,
     *,
     page: PageProcess | None,
     models: Sequence[ModelFolder],
     stop: threading.Event,
-    when_stored: Callable[[Store], None],
+    when_stored: Callable[[], None],
 ) -> None:
-    """Store all that `source` publishes, call `when_stored`, and keep the page up until `stop`.
+    """Store all that `feeds` publish, call `when_stored`, and keep the page up until `stop`.
 
     If any part fails, the others are ended and its error is raised.
     """
@@ -37,12 +37,13 @@ def run_embedded(
         return page is not None and page.died()
 
     with ExitStack() as stack:
-        store = stack.enter_context(closing(Store(db)))
-        published = stack.enter_context(ThreadPoolExecutor(1, "ingestor")).submit(source, bus, stop)
+        published = stack.enter_context(ThreadPoolExecutor(1, "ingestor")).submit(
+            publish_all, feeds, bus, stop
+        )
         try:
             scorer = Scorer(settle_models(store, models))
             if page:
-                stack.enter_context(closing(page)).start(db)
+                stack.enter_context(closing(page)).start(store.location)
             process(bus, scorer, store, stopping=page_died, until_drained=True)
         finally:
             bus.abandon()
@@ -52,7 +53,7 @@ def run_embedded(
                     bus.poll(0)  # The ingestor may be waiting for room.
         if page:
             page.raise_if_dead()  # Rows were left on the bus, so an account would not add up.
-        when_stored(store)
+        when_stored()
         published.result()
         if page and not stop.is_set():
             log.info("The page stays up; press Ctrl-C to stop.")

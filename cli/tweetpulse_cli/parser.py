@@ -3,10 +3,10 @@
 from argparse import ArgumentParser as Parser
 from collections.abc import Callable, Sequence
 
-from tweetpulse_cli.options import archives, kafka, live, page, trainer, views
+from tweetpulse_cli.options import archives, kafka, live, page, topics, trainer, views
 from tweetpulse_cli.options.common import db, model, zone
 
-_READING = (archives.sources, live.sources, zone)
+_READING = (archives.sources, topics.track, live.sources, zone)
 _COMMANDS: Sequence[tuple[str, str, Sequence[Callable[[Parser], None]]]] = (
     ("demo", "Watch three made-up brands, live.", [page.serving, zone]),
     ("run", "Read, score, store and show, all at once.", [*_READING, db, model, page.run, page.serving]),

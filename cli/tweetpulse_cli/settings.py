@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tweetpulse.errors import TweetpulseError
+from tweetpulse_cli.options.types import Repeated
 
 SETTINGS_FILE = Path("tweetpulse.toml")
 _SWITCH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
@@ -30,7 +31,8 @@ def apply_settings(
         if environ.get(variable):
             _set_default(action, environ[variable], variable)
         elif name in written:
-            _set_default(action, _as_text(written[name]), f"{name} in {SETTINGS_FILE}")
+            text = _as_text(written[name], "\n" if isinstance(action, Repeated) else ",")
+            _set_default(action, text, f"{name} in {SETTINGS_FILE}")
 
 
 def _read_file() -> dict[str, object]:
@@ -43,8 +45,11 @@ def _read_file() -> dict[str, object]:
     return {name.replace("-", "_"): value for name, value in written.items()}
 
 
-def _as_text(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+def _as_text(value: object, separator: str) -> str:
+    if isinstance(value, dict):
+        value = [f"{name}={item}" for name, item in value.items()]
+    items = value if isinstance(value, list) else [value]
+    return separator.join(str(item).replace("\n", " ") for item in items)
 
 
 def _set_default(action: argparse.Action, text: str, origin: str) -> None:
@@ -53,6 +58,8 @@ def _set_default(action: argparse.Action, text: str, origin: str) -> None:
         action.default = _SWITCH[text.lower()] if action.nargs == 0 else convert(text)
         if action.nargs == "+":
             action.default = text.split(",")
+        if isinstance(action, Repeated):
+            action.default = [line for line in text.split("\n") if line.strip()]
         if action.choices and action.default not in action.choices:
             raise ValueError(text)
     except (KeyError, ValueError):

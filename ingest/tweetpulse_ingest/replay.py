@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from tweetpulse.batch import Batch
 from tweetpulse.bus import Publisher
+from tweetpulse.store.database import Store
 from tweetpulse.tables.lines import Stopped
 from tweetpulse_ingest.archive import Archive
 from tweetpulse_ingest.pacing import paced
@@ -54,7 +55,7 @@ class Replay:
         self._posts_found = 0
 
     def publish(self, publisher: Publisher, stop: threading.Event) -> None:
-        """Return once the bus holds every row, or every row up to `stop`. The same holds if a file raises."""
+        """Publish every row, or every row up to `stop`."""
         batches: Iterable[Batch] = map(
             self._found, chain.from_iterable(a.batches(stop) for a in self.archives)
         )
@@ -75,8 +76,9 @@ class Replay:
                     bar.update(task, completed=done, total=total, description=f"{self.tally.read:,} rows")
             except Stopped:
                 pass
-            finally:
-                publisher.finish()
+
+    def resume(self, store: Store) -> None:
+        """Take up any of the archives whose import was interrupted."""
 
     def notes(self) -> list[str]:
         notes = list(dict.fromkeys(note for archive in self.archives for note in archive.notes))

@@ -1,9 +1,11 @@
 import logging
 from argparse import Namespace
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tweetpulse import instants
+from tweetpulse.store.database import Store
 from tweetpulse_cli.embedded import run_embedded
 from tweetpulse_cli.interrupts import stop_on_signal
 from tweetpulse_cli.page_process import PageProcess
@@ -17,8 +19,10 @@ def execute(arguments: Namespace) -> None:
     page = PageProcess(arguments)
     stop = stop_on_signal()
     log.info("Every brand and post in this demo is made up. Press Ctrl-C to stop.")
-    with TemporaryDirectory(prefix="tweetpulse-demo-") as folder:
-        db = str(Path(folder) / "demo.db")
+    with (
+        TemporaryDirectory(prefix="tweetpulse-demo-") as folder,
+        closing(Store(str(Path(folder) / "demo.db"))) as store,
+    ):
         run_embedded(
-            Demo(instants.now()).publish, db, page=page, models=(), stop=stop, when_stored=lambda _: None
+            [Demo(instants.now()).publish], store, page=page, models=(), stop=stop, when_stored=lambda: None
         )

@@ -1,27 +1,30 @@
 from argparse import Namespace
+from contextlib import closing
 
-from tweetpulse.store import ledger
 from tweetpulse.store.database import Store
 from tweetpulse_cli.account import report_stored
+from tweetpulse_cli.archive_wiring import dry_run
 from tweetpulse_cli.embedded import run_embedded
 from tweetpulse_cli.interrupts import stop_on_signal
 from tweetpulse_cli.page_process import PageProcess
-from tweetpulse_cli.wiring import models_from, replay_from
+from tweetpulse_cli.reading import Reading
+from tweetpulse_cli.wiring import models_from
 
 
 def execute(arguments: Namespace) -> None:
-    replay = replay_from(arguments)
+    if arguments.dry_run:
+        dry_run(arguments)
+        return
+    reading, models = Reading(arguments), models_from(arguments)
     page = None if arguments.no_dashboard else PageProcess(arguments)
-    stop = stop_on_signal()
+    with closing(Store(arguments.db)) as store:
+        feeds, stop = reading.feeds(store), stop_on_signal()
 
-    def report(store: Store) -> None:
-        with store.reading() as connection:
-            report_stored(
-                replay, ledger.account(connection, [archive.import_id for archive in replay.archives])
-            )
+        def report() -> None:
+            if reading.replay:
+                report_stored(reading.replay, store)
 
-    run_embedded(
-        replay.publish, arguments.db, page=page, models=models_from(arguments), stop=stop, when_stored=report
-    )
-    if stop.is_set() and not page:
+        run_embedded(feeds, store, page=page, models=models, stop=stop, when_stored=report)
+    # Ctrl-C is how a live source is meant to end.
+    if stop.is_set() and not page and not reading.live:
         raise KeyboardInterrupt

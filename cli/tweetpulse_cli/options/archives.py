@@ -21,6 +21,7 @@ def text(parser: Parser) -> None:
 def sources(parser: Parser) -> None:
     add = parser.add_argument
     add("sources", nargs="+", metavar="SOURCE", help="a CSV or JSON lines file, a folder of them, or -")
+    add("--dry-run", action="store_true", help="show how each file would be read, and store nothing")
     add("--speed", type=positive_number, metavar="X", help="play in time order at X times the real pace")
     text(parser)
     for role in COLUMN_ROLES[1:]:

@@ -37,7 +37,10 @@ def cluster(parser: Parser) -> None:
 
 
 def ingest(parser: Parser) -> None:
-    parser.add_argument("--db", help="needed for live sources; with files, lets an interrupted import resume")
+    parser.add_argument(
+        "--db", help="where topics, cursors and the budget are kept; files alone do not need it"
+    )
+    parser.add_argument("--resume", action="store_true", help="go on from where --db says an import stopped")
 
 
 def process(parser: Parser) -> None:

@@ -1,7 +1,16 @@
 """What an option's text may be. argparse reports a `ValueError` under the function's name."""
 
+import argparse
 import math
 from collections.abc import Callable
+
+
+class Repeated(argparse.Action):
+    """Gathers every use of an option. Unlike `append`, the first use replaces what the settings gave."""
+
+    def __call__(self, _: object, namespace: argparse.Namespace, value: object, __: object = None) -> None:  # type: ignore[override]
+        earlier = getattr(namespace, self.dest)
+        setattr(namespace, self.dest, [*(() if earlier is self.default else earlier), value])
 
 
 def positive_number(text: str) -> float:

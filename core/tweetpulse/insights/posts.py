@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from tweetpulse.insights.window import Window
 from tweetpulse.store import bulk, schema, search
-from tweetpulse.text.tokens import spellings
+from tweetpulse.text.tokens import MAX_TERM_CHARS, spellings
 
 _posts = schema.posts
 
@@ -48,7 +48,7 @@ def all_rejects(connection: sa.Connection) -> Iterator[pl.DataFrame]:
 
 def _holding(connection: sa.Connection, term: str) -> sa.ColumnElement[bool]:
     words = pl.select(spellings(pl.lit(term))).item().to_list()
-    if len(words) != 1:
+    if len(words) != 1 or len(words[0]) > MAX_TERM_CHARS + 1:
         return sa.false()
     word = words[0].removeprefix("#")
     as_written = search.holding_any(connection, [word, f"#{word}"]) & _posts.c.lemmas.is_(None)
@@ -61,4 +61,4 @@ def _presented(posts: pl.DataFrame) -> pl.DataFrame:
     first = ("id", "created_at", "author", "text", "lang", "label", "negative", "neutral", "positive")
     return posts.with_columns(
         pl.col("created_at").cast(pl.Datetime("ms", "UTC")), link=pl.coalesce("link", on_x)
-    ).select(*first, pl.exclude(*first, "seq", "lemmas"))
+    ).select(*first, pl.exclude(*first, "seq", "lemmas", "extra", "delivered_for", "model_label"))

@@ -23,6 +23,8 @@ class Store:
     def __init__(self, location: str, *, create: bool = True) -> None:
         """Open a SQLite path or a SQLAlchemy URL, and bring its tables up to date."""
         url = _parse(location)
+        self.location = location
+        """As it was given, so it may hold a password. `name` does not."""
         self._sqlite = url.get_backend_name() == "sqlite"
         # The query may hold a password too.
         self.name = (
@@ -53,6 +55,16 @@ class Store:
         with self._transaction("BEGIN IMMEDIATE", "SELECT 1 FROM state FOR UPDATE") as connection:
             yield connection
 
+    def compact(self) -> None:
+        """Rewrite the files, so that nothing deleted lingers in their free space. Writers wait meanwhile."""
+        if self._sqlite:
+            for statement in ("VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
+                with self._transaction(statement, ""):
+                    pass
+        else:
+            with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+                connection.exec_driver_sql("VACUUM posts, post_search, terms, rejects")
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -64,7 +76,7 @@ class Store:
                 yield connection
         # The second kind comes from bulk statements, which go to the driver directly.
         except (DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
-            cause = str(getattr(error, "orig", error)).splitlines()[0]
+            cause = str(getattr(error, "orig", error)).splitlines()[0][:300]
             remedy = "its folder exists and can be written" if self._sqlite else "the server is running"
             raise TweetpulseError(
                 f"Cannot use the database {self.name} ({cause}); check --db, and that {remedy}."

@@ -17,6 +17,7 @@ DUPLICATE = "duplicate"
 REJECTED = "rejected"
 SKIPPED = "skipped: "
 """Followed by the reason."""
+DELETED = SKIPPED + "deleted"
 
 
 def record(connection: sa.Connection, batch: Batch, post_outcomes: pl.DataFrame, now: int) -> None:

@@ -10,17 +10,15 @@ COUNT_SPANS = (HOUR, MINUTE)
 CELL = schema.post_counts.primary_key.columns.keys()
 
 
-def cells(posts: pl.DataFrame, span: int) -> pl.DataFrame:
-    """The rollup cell that each post falls in."""
-    return posts.with_columns(
-        topic_id=pl.lit(schema.ALL_TOPICS, pl.Int64),
-        span=pl.lit(span, pl.Int64),
-        bucket=(pl.col("created_at") // span * span).fill_null(schema.UNDATED),
+def cells(placed: pl.DataFrame, span: int) -> pl.DataFrame:
+    """The rollup cell that each row falls in. A row is a post with one of its topics."""
+    return placed.with_columns(
+        span=pl.lit(span, pl.Int64), bucket=(pl.col("created_at") // span * span).fill_null(schema.UNDATED)
     ).select(CELL)
 
 
-def count_posts(connection: sa.Connection, changed: pl.DataFrame) -> None:
-    """Add each post's `sign`, 1 or -1, to its cells."""
-    signed = pl.concat(cells(changed, span).with_columns(posts=changed["sign"]) for span in COUNT_SPANS)
+def count_posts(connection: sa.Connection, placed: pl.DataFrame) -> None:
+    """Add each row's `sign`, 1 or -1, to its cells."""
+    signed = pl.concat(cells(placed, span).with_columns(posts=placed["sign"]) for span in COUNT_SPANS)
     sums = signed.group_by(CELL).sum().filter(pl.col("posts") != 0).sort(CELL)
     bulk.upsert(connection, schema.post_counts, sums, add=True)

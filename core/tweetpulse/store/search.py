@@ -1,6 +1,7 @@
 """The index from token to post. Both databases are handed our tokens and do no tokenising of their own."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 import sqlalchemy as sa
@@ -15,6 +16,7 @@ _index = sa.table(
     sa.column("tokens"),
     sa.column("post_search"),
 )
+_INDEXED = sa.literal_column("array_to_tsvector(array_remove(string_to_array(tokens, ' '), ''))", sa.Text)
 LEMMA = "&"
 """Put before a lemma in the index. No token starts with it."""
 # PostgreSQL cannot index an entry of over 2,700 bytes, and nobody searches for one.
@@ -39,13 +41,31 @@ def remove(connection: sa.Connection, posts: pl.DataFrame) -> None:
         )
 
 
-def holding_any(connection: sa.Connection, tokens: Sequence[str]) -> sa.ColumnElement[bool]:
-    """A condition on `posts`."""
+def drop_removed(connection: sa.Connection) -> None:
+    """SQLite's index otherwise keeps a removed post's tokens until it next merges that part."""
     if bulk.on_sqlite(connection):
-        phrases = " OR ".join('"' + token.replace('"', '""') + '"' for token in tokens)
-        return schema.posts.c.seq.in_(sa.select(_index.c.rowid).where(_index.c.post_search.match(phrases)))
-    held = sa.func.string_to_array(_index.c.tokens, sa.literal_column("' '"), type_=postgresql.ARRAY(sa.Text))
-    return schema.posts.c.seq.in_(sa.select(_index.c.seq).where(held.overlap(list(tokens))))
+        connection.execute(sa.insert(_index).values(post_search="optimize"))
+
+
+def holding_any(
+    connection: sa.Connection, tokens: Sequence[str], *, prefix: bool = False
+) -> sa.ColumnElement[bool]:
+    """A condition on `posts`. With `prefix`, a post's token need only start with one of `tokens`."""
+    return schema.posts.c.seq.in_(_seqs(connection, tokens, prefix))
+
+
+def any_holds(connection: sa.Connection, tokens: Sequence[str]) -> bool:
+    return connection.scalar(_seqs(connection, tokens, prefix=False).limit(1)) is not None
+
+
+def _seqs(connection: sa.Connection, tokens: Sequence[str], prefix: bool) -> sa.Select[Any]:
+    if bulk.on_sqlite(connection):
+        quoted = ('"' + token.replace('"', '""') + '"' + "*" * prefix for token in tokens)
+        return sa.select(_index.c.rowid).where(_index.c.post_search.match(" OR ".join(quoted)))
+    quoted = ("'" + token.replace("\\", "\\\\").replace("'", "''") + "'" + ":*" * prefix for token in tokens)
+    return sa.select(_index.c.seq).where(
+        _INDEXED.bool_op("@@")(sa.cast(" | ".join(quoted), postgresql.TSQUERY))
+    )
 
 
 def _entries(posts: pl.DataFrame) -> pl.DataFrame:

@@ -37,7 +37,8 @@ def reports(connection: sa.Connection) -> list[SourceReport]:
 
 def position(connection: sa.Connection, name: str) -> str | None:
     table = schema.source_cursors
-    return connection.scalar(sa.select(table.c.position).where(table.c.name == name))
+    reached: str | None = connection.scalar(sa.select(table.c.position).where(table.c.name == name))
+    return reached
 
 
 def save_position(connection: sa.Connection, name: str, reached: str) -> None:

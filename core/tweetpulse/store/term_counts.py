@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from tweetpulse.instants import HOUR
 from tweetpulse.store import bulk, schema
+from tweetpulse.store.dictionary import Dictionary
 from tweetpulse.store.rollups import CELL, cells
 from tweetpulse.text.tokens import terms
 
 TERM_SPANS = (HOUR,)
 _ENTRY = np.dtype([("term_id", "<i4"), ("posts", "<i4")])
 _MERGE_AT_ROWS = 16
-_MOST_CACHED_TERMS = 500_000
 
 
 def unpack(rows: Iterable[bytes]) -> NDArray[np.void]:
@@ -28,48 +28,25 @@ def unpack(rows: Iterable[bytes]) -> NDArray[np.void]:
     return np.frombuffer(b"".join(rows), _ENTRY)
 
 
-class TermCounter:
-    """Remembers term ids, so it must be dropped if a transaction it wrote in is rolled back."""
-
-    def __init__(self) -> None:
-        self._ids: dict[str, int] = {}
-
-    def count(self, connection: sa.Connection, changed: pl.DataFrame, change: int) -> None:
-        """Add each post's `sign`, 1 or -1, to the count of each of its terms."""
-        held = terms(changed)
-        if held.is_empty():
-            return
-        distinct = held["term"].unique()
-        term_ids = held["term"].replace_strict(
-            distinct, self._look_up(connection, distinct), return_dtype=pl.Int64
+def count_terms(
+    connection: sa.Connection, dictionary: Dictionary, posts: pl.DataFrame, placed: pl.DataFrame, change: int
+) -> None:
+    """Add each `sign` of `placed` to the count of each term of the post in its `row`."""
+    held = terms(posts)
+    if held.is_empty():
+        return
+    distinct = held["term"].unique()
+    term_ids = pl.col("term").replace_strict(
+        distinct, dictionary.ids(connection, distinct), return_dtype=pl.Int64
+    )
+    held = held.select("row", term_id=term_ids)
+    for span in TERM_SPANS:
+        touched, numbers = _number_cells(cells(placed, span))
+        _append(
+            connection, touched, held.join(placed.select("row", cell=numbers, posts="sign"), on="row"), change
         )
-        for span in TERM_SPANS:
-            touched, numbers = _number_cells(cells(changed, span))
-            entries = pl.DataFrame(
-                {
-                    "cell": numbers.gather(held["row"]),
-                    "term_id": term_ids,
-                    "posts": changed["sign"].gather(held["row"]),
-                }
-            )
-            _append(connection, touched, entries, change)
-            _merge_crowded(connection, span, touched["bucket"].unique().to_list(), change)
-
-    def _look_up(self, connection: sa.Connection, distinct: pl.Series) -> pl.Series:
-        """The id of each term, giving one to those that are new."""
-        if len(self._ids) > _MOST_CACHED_TERMS:
-            self._ids.clear()
-        wanted = distinct.to_list()
-        table = schema.terms
-        if unknown := [term for term in wanted if term not in self._ids]:
-            query = sa.select(table.c.term, table.c.id).where(bulk.among(connection, table.c.term, unknown))
-            self._ids.update(bulk.select(connection, query).iter_rows())
-            new = sorted(term for term in unknown if term not in self._ids)
-            first = (connection.scalar(sa.select(sa.func.max(table.c.id))) or 0) + 1
-            ids = range(first, first + len(new))
-            bulk.insert(connection, table.name, pl.DataFrame({"id": ids, "term": new}))
-            self._ids.update(zip(new, ids, strict=True))
-        return pl.Series([self._ids[term] for term in wanted], dtype=pl.Int64)
+        for (topic_id,), some in touched.group_by("topic_id"):
+            _merge_crowded(connection, topic_id, span, some["bucket"].unique().to_list(), change)
 
 
 def _number_cells(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
@@ -92,10 +69,12 @@ def _append(connection: sa.Connection, touched: pl.DataFrame, entries: pl.DataFr
     bulk.insert(connection, schema.term_counts.name, rows)
 
 
-def _merge_crowded(connection: sa.Connection, span: int, buckets: list[int], change: int) -> None:
+def _merge_crowded(
+    connection: sa.Connection, topic_id: int, span: int, buckets: list[int], change: int
+) -> None:
     table = schema.term_counts
     cell = [table.c[name] for name in CELL]
-    level = (table.c.topic_id == schema.ALL_TOPICS) & (table.c.span == span)
+    level = (table.c.topic_id == topic_id) & (table.c.span == span)
     query = sa.select(table.c.bucket).where(level, bulk.among(connection, table.c.bucket, buckets))
     crowded = connection.scalars(
         query.group_by(*cell).having(sa.func.count() >= _MERGE_AT_ROWS).distinct()

@@ -7,16 +7,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from tweetpulse.batch import Batch
-from tweetpulse.instants import DAY
-from tweetpulse.store import bulk, cursors, ledger, rollups, schema, search
+from tweetpulse.store import bulk, cursors, deletions, ledger, schema
 from tweetpulse.store.database import Store
+from tweetpulse.store.holdings import Holdings
 from tweetpulse.store.models import check_models
-from tweetpulse.store.term_counts import TermCounter
-from tweetpulse.text.tokens import tokens
-
-# A firehose reports everyone's deletions. This is how long one waits for its post to turn up.
-UNHELD_DELETION_LIFE = 2 * DAY
-_COUNTED = ("created_at", "lang", "source", "label", "retweet", "tokens", "lemmas")
 
 Moves = Mapping[str, tuple[int, int]]
 
@@ -24,7 +18,7 @@ Moves = Mapping[str, tuple[int, int]]
 class Writer:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._terms = TermCounter()
+        self._holdings = Holdings()
 
     def write(self, batch: Batch, moves: Moves, now: int, scored_with: str) -> None:
         """Commit the posts, their rollups, the account and the cursors together, or nothing.
@@ -32,82 +26,57 @@ class Writer:
         The posts have been scored and carry their `tokens` and `lemmas`.
         Raises `CursorMoved` on a stale batch, and `ModelsChanged` on stale scores.
         """
-        with self._turn(moves, scored_with) as connection:
-            self._apply(connection, batch, now)
+        with self.turn() as (connection, holdings):
+            check_models(connection, scored_with)
+            cursors.move(connection, moves)
+            _apply(connection, holdings, batch, now)
 
     def relabel(self, posts: pl.DataFrame, moves: Moves, scored_with: str) -> None:
         """Give stored posts their new scores and lemmas, and move their counts. Raises as `write` does."""
-        table = schema.posts
-        with self._turn(moves, scored_with) as connection:
-            # Any that were edited or deleted since they were read are gone from under their `seq`.
-            chosen = bulk.among(connection, table.c.seq, posts["seq"].to_list())
-            held = bulk.select(
-                connection, sa.select(table.c.seq, table.c.label, table.c.lemmas).where(chosen)
-            )
-            before = posts.drop("label", "lemmas").join(held, on="seq").sort("seq")
-            after = posts.join(held, on="seq", how="semi").sort("seq")
-            bulk.upsert(connection, table, after.select(table.columns.keys()))
-            reworded = before["lemmas"].ne_missing(after["lemmas"])
-            search.remove(connection, before.filter(reworded))
-            search.add(connection, after.filter(reworded))
-            moved = reworded | (before["label"] != after["label"])
-            change, _ = _note_change(connection, 0)
-            self._count(connection, change, after.filter(moved), before.filter(moved))
+        with self.turn() as (connection, holdings):
+            check_models(connection, scored_with)
+            cursors.move(connection, moves)
+            holdings.relabel(connection, posts)
 
     @contextmanager
-    def _turn(self, moves: Moves, scored_with: str) -> Iterator[sa.Connection]:
+    def turn(self) -> Iterator[tuple[sa.Connection, Holdings]]:
+        """A writing transaction in which posts can be changed."""
         try:
             with self._store.writing() as connection:
-                check_models(connection, scored_with)
-                cursors.move(connection, moves)
-                yield connection
+                yield connection, self._holdings
         except BaseException:
-            self._terms = TermCounter()
+            self._holdings = Holdings()
             raise
 
-    def _apply(self, connection: sa.Connection, batch: Batch, now: int) -> None:
-        keys = pl.concat([batch.posts["key"], batch.deletions["key"]]).unique().sort().to_list()
-        table = schema.posts
-        query = sa.select(table.c.key, table.c.seq, table.c.version.label("held_version"))
-        held = bulk.select(connection, query.where(bulk.among(connection, table.c.key, keys)))
-        deleted = _note_deletions(connection, batch, keys, held["key"], now)
 
-        judged = _judge(batch.posts.join(held, on="key", how="left", maintain_order="left"), deleted)
-        ledger.record(connection, batch, judged, now)
-        kept = judged.filter(pl.col("outcome").is_in([ledger.STORED, ledger.EDIT]))
-        kept = kept.filter(pl.col("key").is_last_distinct())
-        outdated = pl.concat(
-            [kept["seq"].drop_nulls(), held.filter(pl.col("key").is_in(deleted.implode()))["seq"]]
-        )
-        if kept.is_empty() and outdated.is_empty():
-            return
+def _apply(connection: sa.Connection, holdings: Holdings, batch: Batch, now: int) -> None:
+    table = schema.posts
+    deleted = deletions.settle(connection, batch, now)
+    keys = pl.concat([batch.posts["key"], deleted]).unique().sort().to_list()
+    named = (table.c[name].label(f"held_{name}") for name in ("version", "import_id", "delivered_for"))
+    query = sa.select(table.c.key, table.c.seq, *named).where(bulk.among(connection, table.c.key, keys))
+    held = bulk.select(connection, query)
 
-        change, last_seq = _note_change(connection, kept.height)
-        kept = kept.with_columns(
-            model_label=pl.lit(None, pl.String), seq=pl.int_range(last_seq - kept.height + 1, last_seq + 1)
-        )
-        removed = _remove(connection, outdated) if len(outdated) else kept.clear()
-        bulk.insert(connection, table.name, kept.select(table.columns.keys()))
-        search.add(connection, kept)
-        self._count(connection, change, kept, removed)
+    judged = _judge(batch.posts.join(held, on="key", how="left", maintain_order="left"), deleted)
+    ledger.record(connection, batch, judged, now)
+    judged = _with_every_mark(judged.filter(pl.col("outcome") != ledger.DELETED))
+    kept = judged.filter(pl.col("outcome") != ledger.DUPLICATE).filter(pl.col("key").is_last_distinct())
+    if kept.height < judged.height or kept["seq"].count():
+        _note_other_imports(connection, judged, kept)
 
-    def _count(
-        self, connection: sa.Connection, change: int, added: pl.DataFrame, removed: pl.DataFrame
-    ) -> None:
-        changed = pl.concat(
-            posts.select(*_COUNTED, sign=pl.lit(sign, pl.Int64))
-            for posts, sign in ((added, 1), (removed, -1))
-        )
-        rollups.count_posts(connection, changed)
-        self._terms.count(connection, changed, change)
+    outdated = pl.concat(
+        [kept["seq"].drop_nulls(), held.filter(pl.col("key").is_in(deleted.implode()))["seq"]]
+    )
+    if len(outdated):
+        holdings.remove(connection, outdated)
+    holdings.insert(connection, kept)
 
-
-def _note_change(connection: sa.Connection, new_posts: int) -> tuple[int, int]:
-    """The number of this change, and the `seq` of the last of its new posts."""
-    state = schema.state
-    turn = state.update().values(changes=state.c.changes + 1, last_seq=state.c.last_seq + new_posts)
-    change, last_seq = connection.execute(turn.returning(state.c.changes, state.c.last_seq)).one()
-    return change, last_seq
+    # A post that is delivered again, for another topic, is stored again as it was but for that.
+    more_marks = pl.col("delivered_for").ne_missing(pl.col("held_delivered_for"))
+    again = judged.filter(more_marks).join(kept, on="key", how="anti").select("seq", "delivered_for").unique()
+    if again.height:
+        posts = holdings.remove(connection, again["seq"]).drop("delivered_for").join(again, on="seq")
+        holdings.insert(connection, posts.with_columns(label=pl.coalesce("model_label", "label")))
 
 
 def _judge(posts: pl.DataFrame, deleted: pl.Series) -> pl.DataFrame:
@@ -117,7 +86,7 @@ def _judge(posts: pl.DataFrame, deleted: pl.Series) -> pl.DataFrame:
         newest = pl.max_horizontal(newest, pl.col("version").cum_max().shift().over("key"))
     return posts.with_columns(
         outcome=pl.when(pl.col("key").is_in(deleted.implode()))
-        .then(pl.lit(ledger.SKIPPED + "deleted"))
+        .then(pl.lit(ledger.DELETED))
         .when(newest.is_null())
         .then(pl.lit(ledger.STORED))
         .when(pl.col("version") > newest)
@@ -126,27 +95,22 @@ def _judge(posts: pl.DataFrame, deleted: pl.Series) -> pl.DataFrame:
     )
 
 
-def _note_deletions(
-    connection: sa.Connection, batch: Batch, keys: list[str], held: pl.Series, now: int
-) -> pl.Series:
-    """Record the batch's deletions, and return which of `keys` are deleted, now or earlier."""
-    table = schema.deletions
-    connection.execute(table.delete().where(table.c.expires_at < now))
-    earlier = bulk.select(connection, sa.select(table).where(bulk.among(connection, table.c.key, keys)))
-    new = batch.deletions.select("key", expires_at=pl.lit(now + UNHELD_DELETION_LIFE, pl.Int64))
-    deleted = pl.concat([earlier, new]).unique("key", keep="first")
-    seen = pl.col("key").is_in(pl.concat([held, batch.posts["key"]]).implode())
-    bulk.upsert(connection, table, deleted.with_columns(expires_at=pl.when(~seen).then("expires_at")))
-    return deleted["key"]
+def _with_every_mark(judged: pl.DataFrame) -> pl.DataFrame:
+    """Give each post the `delivered_for` of all its copies, stored or not."""
+    both = pl.concat_str("delivered_for", "held_delivered_for", separator=" ", ignore_nulls=True)
+    marks = judged.select("key", mark=both).filter(pl.col("mark") != "")
+    if marks.is_empty():
+        return judged
+    each = marks.with_columns(pl.col("mark").str.split(" ")).explode("mark")
+    joined = each.group_by("key").agg(delivered_for=pl.col("mark").unique().sort().str.join(" "))
+    return judged.drop("delivered_for").join(joined, on="key", how="left", maintain_order="left")
 
 
-def _remove(connection: sa.Connection, seqs: pl.Series) -> pl.DataFrame:
-    """Take posts out of the table and the index, and return them."""
-    table = schema.posts
-    chosen = bulk.among(connection, table.c.seq, seqs.to_list())
-    removed = bulk.select(connection, sa.select(table).where(chosen)).with_columns(
-        tokens=tokens(pl.col("text"))
+def _note_other_imports(connection: sa.Connection, judged: pl.DataFrame, kept: pl.DataFrame) -> None:
+    """Record the imports that brought a post but are not the one it ends up stored under."""
+    held = judged.select("key", import_id="held_import_id").drop_nulls()
+    owners = pl.concat([held, kept.select("key", "import_id")]).unique("key", keep="last")
+    others = pl.concat([held, judged.select("key", "import_id")]).join(
+        owners, on=["key", "import_id"], how="anti"
     )
-    connection.execute(table.delete().where(chosen))
-    search.remove(connection, removed)
-    return removed
+    bulk.insert(connection, schema.also_imported.name, others.unique().sort("key"), "DO NOTHING")

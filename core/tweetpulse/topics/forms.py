@@ -15,7 +15,7 @@ _ENDINGS = re.compile(
     "(?:[cç]I|lI|sIz)?"  # -ist, with, without
     "(?:lAr)?"  # plural
     "(?:I?[mn](?:Iz)?|[sy]?I)?"  # whose
-    "(?:[yn]?[IA]|n?[dt]An?|n?[dt]Aki(?:ler)?|[ny]?In(?:ki)?|y?lA)?"  # case
+    "(?:[yn]?I|[yn]?A|n?[dt]An?|n?[dt]Aki(?:ler)?|[ny]?In(?:ki)?|y?lA)?"  # case
     "(?:[dt]Ir|y?[dt]I[mnk]?|y?mI[sş]|y?I[mz]|sIn(?:Iz)?|y?sA|y?ken)?".replace("A", "[ae]").replace(
         "I", "[iuü]"
     )  # to be

@@ -27,7 +27,7 @@ class Topic:
         name = name.strip()
         if not (0 < len(name) <= _MAX_NAME_CHARS and name.isprintable()) or "=" in name:
             raise TweetpulseError(
-                f"{name[:80]!r} cannot name a topic; use 1 to {_MAX_NAME_CHARS} printable characters, without =."
+                f"{name[:80]!r} cannot name a topic; use 1 to {_MAX_NAME_CHARS} characters, without =."
             )
         parse(query)
         return cls(name, query.strip(), account_names(own_accounts))

@@ -40,15 +40,12 @@ class Demo:
         self, publisher: Publisher, stop: threading.Event, clock: Callable[[], int] = instants.now
     ) -> None:
         """Publish the history, then new posts every second until `stop`."""
-        try:
-            publisher.publish(Batch(checkpoints=[Checkpoint(import_id=self.import_id, name="demo")]))
-            for until in range(self._started_at, self._started_at - HISTORY, -DAY // 4):
-                publisher.publish(self.between(until - DAY // 4, until))
-            since = self._started_at
-            while not stop.wait(1):
-                publisher.publish(self.between(since, since := max(since, clock())))
-        finally:
-            publisher.finish()
+        publisher.publish(Batch(checkpoints=[Checkpoint(import_id=self.import_id, name="demo")]))
+        for until in range(self._started_at, self._started_at - HISTORY, -DAY // 4):
+            publisher.publish(self.between(until - DAY // 4, until))
+        since = self._started_at
+        while not stop.wait(1):
+            publisher.publish(self.between(since, since := max(since, clock())))
 
     def between(self, since: int, until: int) -> Batch:
         rows = []
