@@ -8,7 +8,7 @@ from collections.abc import Callable
 class Repeated(argparse.Action):
     """Gathers every use of an option. Unlike `append`, the first use replaces what the settings gave."""
 
-    def __call__(self, _: object, namespace: argparse.Namespace, value: object, __: object = None) -> None:  # type: ignore[override]
+    def __call__(self, _: object, namespace: argparse.Namespace, value: object, __: object = None) -> None:
         earlier = getattr(namespace, self.dest)
         setattr(namespace, self.dest, [*(() if earlier is self.default else earlier), value])
 

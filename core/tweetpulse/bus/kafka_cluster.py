@@ -9,7 +9,7 @@ from typing import Any
 from kafka import KafkaAdminClient
 from kafka.errors import KafkaError, TopicAlreadyExistsError
 
-from tweetpulse.errors import TweetpulseError
+from tweetpulse.errors import TweetpulseError, Unavailable
 
 _CONNECT_MS = 6000
 
@@ -44,7 +44,7 @@ def explained(settings: KafkaSettings, doing: str) -> Iterator[None]:
     except (KafkaError, OSError) as error:
         # The client's own messages can quote a whole request and response.
         cause = type(error).__name__ if isinstance(error, KafkaError) else error
-        raise TweetpulseError(
+        raise Unavailable(
             f"Cannot {doing} Kafka at {settings.brokers} ({cause}); check that the broker is running, "
             "and the --kafka address, topic and security options."
         ) from None

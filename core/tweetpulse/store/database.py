@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from tweetpulse.errors import TweetpulseError
+from tweetpulse.errors import TweetpulseError, Unavailable
 from tweetpulse.store import schema
 
 _LOCK_WAIT_SECONDS = 60
@@ -18,7 +18,7 @@ _MIGRATION_LOCK = 0x7477_6565_7470
 
 
 class Store:
-    """Safe to share between threads. A database failure is raised as a `TweetpulseError`."""
+    """Safe to share between threads. A database failure is raised as `Unavailable`."""
 
     def __init__(self, location: str, *, create: bool = True) -> None:
         """Open a SQLite path or a SQLAlchemy URL, and bring its tables up to date."""
@@ -78,7 +78,7 @@ class Store:
         except (DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
             cause = str(getattr(error, "orig", error)).splitlines()[0][:300]
             remedy = "its folder exists and can be written" if self._sqlite else "the server is running"
-            raise TweetpulseError(
+            raise Unavailable(
                 f"Cannot use the database {self.name} ({cause}); check --db, and that {remedy}."
             ) from None
 
