@@ -1,0 +1,1 @@
+"""What the platforms send, decoded the same way for live sources and for archives."""

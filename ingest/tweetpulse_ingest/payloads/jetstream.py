@@ -1,0 +1,113 @@
+"""Bluesky's Jetstream: an event of either generation, and what it means for the posts."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+import msgspec
+import polars as pl
+
+from tweetpulse.batch import Count, as_posts
+from tweetpulse.keys import author_key
+from tweetpulse_ingest.payloads.rows import Deletion, Row, Skipped, columns_of
+
+PLATFORM = "bluesky"
+POSTS = "app.bsky.feed.post"
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_Name = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z", max_length=2048)]
+
+
+class Record(msgspec.Struct, gc=False):
+    """Loosely typed, since other collections use the same names for other things."""
+
+    text: object = None
+    langs: object = None
+    reply: object = None
+
+
+class Commit(msgspec.Struct, gc=False):
+    operation: str | None = None
+    collection: str | None = None
+    rkey: _Name | None = None
+    record: Record | None = None
+
+
+class Account(msgspec.Struct, gc=False):
+    active: bool | None = None
+
+
+class Payload(Commit, gc=False):
+    """The second generation's event, which is flat."""
+
+    did: _Name | None = None
+    time: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
+    active: bool | None = None
+    account: Account | None = None
+
+
+class Event(msgspec.Struct, gc=False):
+    """Once decoded, either generation has the first one's fields."""
+
+    did: _Name | None = None
+    time_us: Count | None = None
+    commit: Commit | None = None
+    account: Account | None = None
+    payload: Payload | None = None
+
+    def __post_init__(self) -> None:
+        if payload := self.payload:
+            self.did = payload.did
+            self.time_us = (payload.time - _EPOCH) // timedelta(microseconds=1) if payload.time else None
+            self.commit = payload if payload.operation else None
+            self.account = payload.account or Account(payload.active)
+        elif not (self.did and self.time_us):
+            raise ValueError("not a Jetstream event")
+
+
+decode = msgspec.json.Decoder(Event).decode
+"""Raises one of `batch.JSON_ERRORS`."""
+
+NOT_A_POST = Skipped("not a post")
+NO_TEXT = Skipped("no text")
+
+
+def outcome(event: Event) -> Row | Deletion | Skipped:
+    commit, did, time_us = event.commit, event.did, event.time_us
+    if not (did and time_us):
+        return NOT_A_POST
+    if event.account and event.account.active is False:
+        return Deletion(author_key(PLATFORM, did), time_us // 1000)
+    if not (commit and commit.collection == POSTS and commit.rkey):
+        return NOT_A_POST
+    post_id = f"{did}/{commit.rkey}"
+    if commit.operation == "delete":
+        return Deletion(f"{PLATFORM}:{post_id}")
+    record = commit.record
+    if not (record and isinstance(record.text, str) and (text := record.text.strip())):
+        return NO_TEXT
+    return Row(
+        key=f"{PLATFORM}:{post_id}",
+        id=post_id,
+        platform=PLATFORM,
+        # The record's own time is whatever its author's client wrote.
+        created_at=time_us // 1000,
+        version=time_us if commit.operation == "update" else 0,
+        author_id=did,
+        text=text,
+        lang=_language(record.langs),
+        link=f"https://bsky.app/profile/{did}/post/{commit.rkey}",
+        reply=record.reply is not None,
+    )
+
+
+def frame(rows: Iterable[Row], **constants: Any) -> pl.DataFrame:
+    """A `POST` frame, given `source` and any other constant. `batch.faults` is yet to be asked."""
+    return as_posts(columns_of(rows), **constants)
+
+
+def _language(langs: object) -> str | None:
+    """A post that claims several languages is left to be identified."""
+    if isinstance(langs, list) and len(langs) == 1 and isinstance(langs[0], str):
+        return langs[0].partition("-")[0].lower() or None
+    return None

@@ -1,0 +1,153 @@
+"""X API v2: a response or a line of the stream, and the posts in it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import msgspec
+import polars as pl
+
+from tweetpulse.batch import Count, as_posts
+from tweetpulse.tables.times import TimeReader
+from tweetpulse.text.clean import unescape
+from tweetpulse_ingest.formats.dating import with_times
+from tweetpulse_ingest.formats.x_ids import PLATFORM
+from tweetpulse_ingest.payloads.rows import Row, columns_of, first_and_version, retweet_text
+
+
+class User(msgspec.Struct, gc=False):
+    id: str | None = None
+    username: str | None = None
+
+
+class Note(msgspec.Struct, gc=False):
+    text: str | None = None
+
+
+class Metrics(msgspec.Struct, gc=False):
+    like_count: Count | None = None
+    retweet_count: Count | None = None
+    repost_count: Count | None = None
+    reply_count: Count | None = None
+
+
+class Post(msgspec.Struct, gc=False):
+    """X is renaming tweets to posts, so some fields have two names."""
+
+    id: str | None = None
+    text: str | None = None
+    created_at: str | None = None
+    author_id: str | None = None
+    lang: str | None = None
+    note_tweet: Note | None = None
+    note_post: Note | None = None
+    referenced_tweets: "list[Post] | None" = None
+    referenced_posts: "list[Post] | None" = None
+    edit_history_tweet_ids: list[str] | None = None
+    edit_history_post_ids: list[str] | None = None
+    public_metrics: Metrics | None = None
+    type: str | None = None
+    """In a reference: how it is referred to."""
+    author: User | None = None
+    """Put in by twarc when it flattens a response, as is the content of each reference."""
+
+    @property
+    def full_text(self) -> str | None:
+        note = self.note_tweet or self.note_post
+        return (note and note.text) or self.text
+
+
+class Includes(msgspec.Struct, gc=False):
+    users: list[User] = []
+    tweets: list[Post] = []
+    posts: list[Post] = []
+
+
+class Rule(msgspec.Struct, gc=False):
+    id: str | int | None = None
+    tag: str | None = None
+
+
+class Meta(msgspec.Struct, gc=False):
+    newest_id: str | None = None
+    oldest_id: str | None = None
+    next_token: str | None = None
+    result_count: int | None = None
+
+
+class Problem(msgspec.Struct, gc=False):
+    title: str | None = None
+    detail: str | None = None
+    message: str | None = None
+    type: str | None = None
+    connection_issue: str | None = None
+
+
+class Response(msgspec.Struct, gc=False):
+    data: Post | list[Post] | None = None
+    includes: Includes = msgspec.field(default_factory=Includes)
+    matching_rules: list[Rule] = []
+    meta: Meta | None = None
+    errors: list[Problem] = []
+
+    @property
+    def posts(self) -> Sequence[Post]:
+        return [self.data] if isinstance(self.data, Post) else self.data or []
+
+
+decode = msgspec.json.Decoder(Response).decode
+"""Raises one of `batch.JSON_ERRORS`."""
+
+_NO_METRICS = Metrics()
+
+
+def rows(response: Response) -> list[Row]:
+    """One for each of `response.posts`, in order, with its text still escaped."""
+    includes = response.includes
+    names = {user.id: user.username for user in includes.users}
+    originals = {post.id: post for post in (*includes.tweets, *includes.posts)}
+    return [row(post, names, originals) for post in response.posts]
+
+
+def row(post: Post, names: Mapping[str | None, str | None], originals: Mapping[str | None, Post]) -> Row:
+    """`names` are by author id, and `originals` by post id."""
+    text = post.full_text
+    reply = retweet = False
+    for reference in post.referenced_tweets or post.referenced_posts or ():
+        if reference.type == "replied_to":
+            reply = True
+        elif reference.type in ("retweeted", "reposted"):
+            retweet = True
+            original = originals.get(reference.id, reference)
+            text = retweet_text(text, _name(original, names), original.full_text)
+    first, version = first_and_version(
+        post.id, post.edit_history_tweet_ids or post.edit_history_post_ids or ()
+    )
+    metrics = post.public_metrics or _NO_METRICS
+    return Row(
+        key=f"{PLATFORM}:{first}" if first else None,
+        id=post.id,
+        platform=PLATFORM,
+        time=post.created_at,
+        version=version,
+        author=_name(post, names),
+        author_id=post.author_id or (post.author.id if post.author else None),
+        text=text,
+        lang=post.lang,
+        reply=reply,
+        retweet=retweet or (text or "").startswith("RT @"),
+        likes=metrics.like_count,
+        reposts=metrics.repost_count if metrics.retweet_count is None else metrics.retweet_count,
+        replies=metrics.reply_count,
+    )
+
+
+def frame(some: Iterable[Row], **constants: Any) -> pl.DataFrame:
+    """A `POST` frame, unescaped, given `source` and any other constant. `batch.faults` is yet to be asked."""
+    times = TimeReader("X", ZoneInfo("UTC"), "month-first", whole_column=tuple)
+    posts = as_posts(with_times(columns_of(some), times), **constants)
+    return posts.with_columns(unescape(pl.col("text")).str.strip_chars())
+
+
+def _name(post: Post, names: Mapping[str | None, str | None]) -> str | None:
+    return post.author.username if post.author else names.get(post.author_id)
