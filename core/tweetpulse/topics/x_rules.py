@@ -114,9 +114,9 @@ def _word_caveats(query: Query) -> Iterator[str]:
     required = query.parts if isinstance(query, And) else ()
     if not any(isinstance(part, Language) and part.code != "tr" for part in required):
         words = (phrase for phrase in sought(query) if start_of_forms(phrase.words[-1]))
-        if phrase := next(words, None):
+        if word := next(words, None):
             yield (
-                f"X does not find {phrase.written} with a Turkish suffix that has no apostrophe, as in "
+                f"X does not find {word.written} with a Turkish suffix that has no apostrophe, as in "
                 "turkcelle; for Turkish posts, add the forms that matter with OR."
             )
 

@@ -1,0 +1,23 @@
+"""The time by which a live source waits and gives up waiting."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tweetpulse import instants
+from tweetpulse.instants import HOUR, MINUTE, SECOND
+
+
+@dataclass(frozen=True)
+class Clock:
+    now: Callable[[], int] = instants.now
+    speed: float = 1
+    """How many times faster than real time `now` runs."""
+
+    def real_seconds(self, length: int) -> float:
+        return length / SECOND / self.speed
+
+
+def length_in_words(length: int) -> str:
+    if length < 2 * MINUTE:
+        return f"{length / SECOND:.3g} s"
+    return f"{length / MINUTE:.0f} min" if length < 2 * HOUR else f"{length / HOUR:.1f} h"

@@ -1,0 +1,84 @@
+"""The calls made to a Mastodon server."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+from urllib.parse import quote
+
+import msgspec
+import requests
+
+from tweetpulse import instants
+from tweetpulse.batch import JSON_ERRORS
+from tweetpulse_ingest.live.faults import Fault, Refused, after_http_error, passing_fault
+from tweetpulse_ingest.live.http import Service
+from tweetpulse_ingest.live.mastodon_statuses import Status
+
+PAGE = 40
+_Answer = TypeVar("_Answer")
+
+
+class _Listed(msgspec.Struct):
+    id: str
+
+
+class _Error(msgspec.Struct):
+    error: str
+
+
+class NotFound(Refused):
+    """The server itself says so, and not a proxy in front of it."""
+
+
+class Page(NamedTuple):
+    ids: list[str]
+    """Newest first, with those of the unreadable statuses. Ids are never compared."""
+    statuses: list[Status]
+    unreadable: list[tuple[bytes, Exception]]
+
+
+class MastodonService(Service):
+    limit_headers = "x-ratelimit"
+
+    def tagged(self, tag: str, *, min_id: str | None = None, max_id: str | None = None) -> Page:
+        """The statuses just after `min_id`, or just before `max_id`, or else the newest."""
+        params = {"limit": str(PAGE), "min_id": min_id, "max_id": max_id}
+        raw = self.get(f"/api/v1/timelines/tag/{quote(tag, safe='')}", params=params).content
+        page = Page([item.id for item in self._read(raw, list[_Listed])], [], [])
+        for item in self._read(raw, list[msgspec.Raw]):
+            try:
+                page.statuses.append(msgspec.json.decode(item, type=Status))
+            except JSON_ERRORS as error:
+                page.unreadable.append((bytes(item), error))
+        return page
+
+    def statuses(self, ids: Sequence[str]) -> list[Status]:
+        """Those that still exist. A server older than 4.3 refuses this."""
+        return self._read(self.get("/api/v1/statuses", params={"id[]": ids}).content, list[Status])
+
+    def status(self, status_id: str) -> Status:
+        return self._read(self.get(f"/api/v1/statuses/{quote(status_id, safe='')}").content, Status)
+
+    def instant(self, header: str) -> int:
+        return instants.from_datetime(datetime.fromisoformat(header).astimezone())
+
+    def error(self, response: requests.Response) -> Exception:
+        status = response.status_code
+        try:
+            reason = msgspec.json.decode(response.content, type=_Error).error
+        except JSON_ERRORS:
+            reason = None
+        said = f"{self.host} answered {status} ({self.quoted(reason or response.reason)})"
+        if status in (401, 403, 422):
+            remedy = "set TWEETPULSE_MASTODON_TOKEN to a token with read:statuses, or choose another server"
+            return Refused(f"{said}; {remedy} with --mastodon-url.", status)
+        kind = NotFound if reason and status in (404, 410) else Refused
+        return passing_fault(status, said, self.not_before) or kind(
+            f"{said}; check that --mastodon-url is a Mastodon server's address.", status
+        )
+
+    def _read(self, raw: bytes, kind: type[_Answer]) -> _Answer:
+        try:
+            return msgspec.json.decode(raw, type=kind)
+        except JSON_ERRORS as error:
+            raise Fault(f"{self.host} sent what cannot be read ({error})", after_http_error) from None

@@ -1,0 +1,97 @@
+"""A Mastodon status as a post."""
+
+import re
+from datetime import datetime
+from html.parser import HTMLParser
+from typing import Annotated
+
+import msgspec
+
+from tweetpulse import instants
+from tweetpulse.batch import Count
+from tweetpulse_ingest.payloads.rows import Row, Skipped
+
+PLATFORM = "mastodon"
+_BLOCKS = {"p", "li", "blockquote", "pre", "h1", "h2", "h3", "h4", "h5", "h6"}
+_Time = Annotated[datetime, msgspec.Meta(tz=True)]
+
+
+class Account(msgspec.Struct):
+    acct: str
+    uri: str | None = None
+    url: str | None = None
+
+
+class Status(msgspec.Struct):
+    id: str
+    """Means something only on the server that gave it. `uri` is the same everywhere."""
+    uri: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+\Z")]
+    created_at: _Time
+    account: Account
+    content: str | None = None
+    spoiler_text: str | None = None
+    url: str | None = None
+    language: str | None = None
+    edited_at: _Time | None = None
+    in_reply_to_id: str | None = None
+    reblog: "Status | None" = None
+    favourites_count: Count | None = None
+    reblogs_count: Count | None = None
+    replies_count: Count | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{PLATFORM}:{self.uri}"
+
+    @property
+    def version(self) -> int:
+        edited_at = (self.reblog or self).edited_at
+        return max(instants.from_datetime(edited_at), 0) if edited_at else 0
+
+
+def outcome(status: Status) -> Row | Skipped:
+    original = status.reblog or status
+    text = f"{original.spoiler_text or ''}\n\n{plain_text(original.content or '')}".strip()
+    if not text:
+        return Skipped("no text")
+    return Row(
+        key=status.key,
+        id=status.uri,
+        platform=PLATFORM,
+        created_at=instants.from_datetime(status.created_at),
+        version=status.version,
+        author=status.account.acct,
+        author_id=status.account.uri or status.account.url,
+        text=text,
+        lang=original.language,
+        link=original.url or original.uri,
+        reply=original.in_reply_to_id is not None,
+        retweet=status.reblog is not None,
+        likes=status.favourites_count,
+        reposts=status.reblogs_count,
+        replies=status.replies_count,
+    )
+
+
+def plain_text(html: str) -> str:
+    """Nothing is put between spans, since links, tags and mentions are split over several."""
+    parser = _Text()
+    # The parser asserts on a marked section that it does not know.
+    parser.feed(html.replace("<![", "&lt;!["))
+    parser.close()
+    return re.sub(r"\n{3,}", "\n\n", "".join(parser.pieces)).strip()
+
+
+class _Text(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.pieces.append("\n" if tag == "br" or tag in _BLOCKS else "")
+
+    def handle_endtag(self, tag: str) -> None:
+        self.pieces.append("\n" if tag in _BLOCKS else "")
+
+    def handle_data(self, data: str) -> None:
+        self.pieces.append(data)

@@ -1,0 +1,130 @@
+"""What a running source has to hand: the topics, the bus, its saved position, and ways to wait."""
+
+import logging
+import threading
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from tweetpulse.batch import Batch
+from tweetpulse.bus import Publisher
+from tweetpulse.instants import SECOND
+from tweetpulse.store import coverage, sources, topics
+from tweetpulse.store.database import Store
+from tweetpulse.store.sources import State
+from tweetpulse.topics.topic import Topic
+from tweetpulse_ingest.live.clock import Clock, length_in_words
+from tweetpulse_ingest.live.reporter import Reporter
+
+log = logging.getLogger(__name__)
+
+TOPICS_EVERY = 3 * SECOND
+_Position = TypeVar("_Position")
+
+
+class Stopped(Exception):
+    """The user has ended the run."""
+
+
+class Covered(NamedTuple):
+    topic: Topic
+    since: int
+    until: int
+
+
+def topic_key(topic: Topic) -> str:
+    """A position holds for a topic only while its query stays the same."""
+    return f"{topic.id}:{topic.mark}"
+
+
+class Session:
+    """For one thread. Whatever uses the database or the bus may raise `Unavailable`."""
+
+    def __init__(
+        self,
+        name: str,
+        store: Store,
+        publisher: Publisher,
+        stop: threading.Event,
+        clock: Clock,
+        reporter: Reporter,
+    ) -> None:
+        self.name, self.store, self.stop, self.clock = name, store, stop, clock
+        self.reading_since: int | None = None
+        self.abandoned = False
+        """Set once the bus may have been finished, so that a late reply is not published to it."""
+        self._publisher, self._reporter = publisher, reporter
+        self._topics: list[Topic] = []
+        self._topics_due = 0
+        self._unflushed = False
+
+    def topics(self) -> list[Topic]:
+        """As they were at most a few seconds ago."""
+        if self.clock.now() >= self._topics_due:
+            with self.store.reading() as connection:
+                self._topics = topics.topics(connection)
+            self._topics_due = self.clock.now() + TOPICS_EVERY
+        return self._topics
+
+    def position(self, name: str, kind: type[_Position]) -> _Position:
+        """As last committed, or else `kind()`."""
+        with self.store.reading() as connection:
+            saved = sources.position(connection, name)
+        return msgspec.json.decode(saved, type=kind) if saved else kind()
+
+    def publish(self, batch: Batch) -> None:
+        if self.abandoned:
+            raise Stopped
+        if batch.rows:
+            self._unflushed = True
+            self._publisher.publish(batch)
+
+    def commit(self, positions: Mapping[str, object], covered: Iterable[Covered] = ()) -> None:
+        """Wait until all that was published is safe, and only then save how far it went."""
+        if self._unflushed:
+            self._publisher.flush()
+            self._unflushed = False
+        with self.store.writing() as connection:
+            for name, position in positions.items():
+                sources.save_position(connection, name, msgspec.json.encode(position).decode())
+            # A topic's id may have passed to another query, which nothing was read for.
+            current = set(map(topic_key, topics.topics(connection)))
+            for topic, since, until in covered:
+                if since < until and topic_key(topic) in current:
+                    coverage.cover(connection, self.name, [topic.id], since, until)
+
+    def reading(self, detail: str) -> None:
+        self.reading_since = self.reading_since or self.clock.now()
+        self._tell("reading", detail, logging.INFO)
+
+    def wait(self, length: int, cause: str, state: State = "retrying") -> None:
+        """Say why and for how long, then `pause`."""
+        self.reading_since = None
+        when = f"in {length_in_words(length)}" if length else "at once"
+        detail = f"{cause[0].upper()}{cause[1:].rstrip('.')}. Trying again {when}."
+        self._reporter.tell(state, detail)
+        log.warning("%s: %s", self.name, detail)
+        self.pause(length)
+
+    def wait_for_topics(self) -> None:
+        self.reading_since = None
+        detail = "There is no topic that this source can read. Waiting until one is added."
+        self._tell("retrying", detail, logging.WARNING)
+        self.pause(TOPICS_EVERY)
+
+    def pause(self, length: int) -> None:
+        """Raises `Stopped` as soon as the run is ended."""
+        until = self.clock.now() + length
+        # In steps, because a sleeping laptop's timers stand still while its clock does not.
+        while (left := until - self.clock.now()) > 0 and not self.stop.is_set():
+            self.stop.wait(self.clock.real_seconds(min(left, 5 * SECOND)))
+        self.raise_if_stopped()
+
+    def raise_if_stopped(self) -> None:
+        if self.stop.is_set():
+            raise Stopped
+
+    def _tell(self, state: State, detail: str, level: int) -> None:
+        if self._reporter.tell(state, detail):
+            log.log(level, "%s: %s", self.name, detail)

@@ -1,0 +1,43 @@
+"""Keeping the posts that match a topic, for services that cannot be asked for just those."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+import sqlalchemy as sa
+
+from tweetpulse.model.language import LanguageIdentifier
+from tweetpulse.store import bulk, schema
+from tweetpulse.store.database import Store
+from tweetpulse.topics.matching import Matcher
+from tweetpulse.topics.query import parse
+from tweetpulse.topics.topic import Topic
+
+_REMEMBERED_POSTS = 50_000
+
+
+class Sieve:
+    def __init__(self) -> None:
+        self._identifier = LanguageIdentifier()
+        # These may still be waiting in Kafka, where the database cannot tell of them.
+        self._lately_kept: deque[str] = deque(maxlen=_REMEMBERED_POSTS)
+
+    def keep(self, store: Store, topics: Sequence[Topic], posts: pl.DataFrame) -> pl.DataFrame:
+        """An edit of a post that we hold is kept whatever it now says, or the old text would stay."""
+        posts = posts.with_columns(lang=self._identifier.languages(posts))
+        matcher = Matcher(posts)
+        wanted = np.zeros(posts.height, np.bool_)
+        for topic in topics:
+            wanted |= matcher.matches(parse(topic.query))
+        self._lately_kept.extend(posts["key"].filter(wanted))
+        edited = (posts["version"] > 0).to_numpy()
+        if keys := posts["key"].filter(edited & ~wanted).to_list():
+            wanted |= edited & posts["key"].is_in(self._held(store, keys)).to_numpy()
+        return posts.filter(wanted)
+
+    def _held(self, store: Store, keys: list[str]) -> list[str]:
+        key = schema.posts.c.key
+        with store.reading() as connection:
+            stored = connection.scalars(sa.select(key).where(bulk.among(connection, key, keys))).all()
+        return [*stored, *set(keys).intersection(self._lately_kept)]

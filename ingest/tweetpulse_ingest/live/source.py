@@ -1,0 +1,123 @@
+"""The loop that every live source shares: read, and after a passing fault wait and read again."""
+
+import logging
+import threading
+from abc import ABC, abstractmethod
+from concurrent.futures import Future, wait
+from contextlib import suppress
+
+from tweetpulse.bus import Publisher
+from tweetpulse.errors import TweetpulseError, Unavailable
+from tweetpulse.instants import MINUTE
+from tweetpulse.store import topics
+from tweetpulse.store.database import Store
+from tweetpulse.store.sources import SourceReport
+from tweetpulse.topics.topic import Topic
+from tweetpulse_ingest.live.clock import Clock
+from tweetpulse_ingest.live.faults import Backoff, Fault, after_outage
+from tweetpulse_ingest.live.reporter import Reporter
+from tweetpulse_ingest.live.session import Session, Stopped
+
+log = logging.getLogger(__name__)
+
+_STEADY_AFTER = MINUTE
+_PARTING_SECONDS = 1.0
+
+
+class LiveSource(ABC):
+    name: str
+    daily_microdollars: int | None = None
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self._explained: set[tuple[str, str]] = set()
+
+    @abstractmethod
+    def read(self, session: Session) -> None:
+        """Read on from the committed position. Called again if it returns or meets a passing fault."""
+
+    def can_read(self, topic: Topic) -> bool:
+        return True
+
+    def caveats(self, topic: Topic) -> list[str]:
+        """Sentences on what this source will miss of the topic."""
+        return []
+
+    def leave(self, session: Session) -> None:  # noqa: B027
+        """Tidy up at the service, however the run ended."""
+
+    def check(self, store: Store) -> None:
+        """Say what the user should know before anything starts; raise if there is nothing to read."""
+        with store.reading() as connection:
+            defined = topics.topics(connection)
+        if not defined:
+            raise TweetpulseError(
+                f"{self.name} reads only posts that match a topic, and there is none; "
+                "pass one, as in --track acme=acme."
+            )
+        if not self.readable(defined):
+            raise TweetpulseError(
+                f"{self.name} can read none of the topics, for the reasons above; change one with --track."
+            )
+
+    def readable(self, defined: list[Topic]) -> list[Topic]:
+        """The topics that this source can read. Each one's caveats are logged when it is first seen."""
+        for topic in defined:
+            if (topic.name, topic.query) not in self._explained:
+                self._explained.add((topic.name, topic.query))
+                for caveat in self.caveats(topic):
+                    log.warning("%s, topic %s: %s", self.name, topic.name, caveat)
+        return list(filter(self.can_read, defined))
+
+    def run(self, store: Store, publisher: Publisher, stop: threading.Event) -> None:
+        """Read until `stop`, or raise for a fault that waiting will not put right."""
+        first = SourceReport(
+            name=self.name,
+            state="retrying",
+            detail="Connecting.",
+            seen_at=self.clock.now(),
+            daily_microdollars=self.daily_microdollars,
+        )
+        reporter = Reporter(store, self.clock, first)
+        session = Session(self.name, store, publisher, stop, self.clock, reporter)
+        ended: Future[None] = Future()
+        # A connect or a query cannot be interrupted, so it happens on a thread that can be left behind.
+        threading.Thread(target=self._work, args=(session, ended), name=self.name, daemon=True).start()
+        while not (ended.done() or stop.wait(0.2)):
+            pass
+        wait([ended], _PARTING_SECONDS)
+        session.abandoned = True
+        if ended.done() and (error := ended.exception()):
+            expected = isinstance(error, TweetpulseError)
+            reporter.end("failed", str(error) if expected else "An unexpected error; see the log.", 5)
+            raise error
+        reporter.end("stopped", "", _PARTING_SECONDS / 2)
+
+    def _work(self, session: Session, ended: Future[None]) -> None:
+        try:
+            try:
+                with suppress(Stopped):
+                    self._keep_reading(session)
+            finally:
+                self.leave(session)
+        except BaseException as error:
+            ended.set_exception(error)
+        else:
+            ended.set_result(None)
+
+    def _keep_reading(self, session: Session) -> None:
+        backoff = Backoff()
+        while not session.stop.is_set():
+            try:
+                self.read(session)
+                continue
+            except Unavailable as error:
+                fault = Fault(str(error), after_outage)
+            except Fault as error:
+                fault = error
+            session.raise_if_stopped()
+            now = self.clock.now()
+            # Not at each connection, or one that is closed at once would be made again without end.
+            if now - (session.reading_since or now) >= _STEADY_AFTER:
+                backoff.reset()
+            session.wait(backoff.wait_after(fault, now), str(fault))

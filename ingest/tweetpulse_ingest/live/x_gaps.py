@@ -1,0 +1,90 @@
+"""The time that X's stream has accounted for, topic by topic, and filling what it missed from search."""
+
+import logging
+from collections.abc import Collection, Sequence
+
+import msgspec
+
+from tweetpulse.store.spending import WARN_AT_SHARE
+from tweetpulse.topics.topic import Topic
+from tweetpulse_ingest.live.budget import Budget
+from tweetpulse_ingest.live.faults import Refused
+from tweetpulse_ingest.live.session import Covered, Session, topic_key
+from tweetpulse_ingest.live.x_api import DELAY, rule_of
+from tweetpulse_ingest.live.x_sweeps import Sweep, Sweeper
+
+log = logging.getLogger(__name__)
+
+_MOST_GAPS = 500
+
+
+class _Position(msgspec.Struct):
+    reached: dict[str, int] = {}
+    """By `topic_key`. The time before is covered, or is among `gaps`, or has been let go."""
+    gaps: list[tuple[str, Sweep]] = []
+
+
+class Timeline:
+    """For one connection."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._position = session.position(session.name, _Position)
+        self._streaming: dict[str, tuple[Topic, int]] = {}
+        self._heard_until = 0
+
+    def stream_for(self, topics: Sequence[Topic], with_new_rule: Collection[str]) -> None:
+        """From now on the stream delivers these topics. What any has missed becomes a gap."""
+        now, position = self._session.clock.now(), self._position
+        streaming = {}
+        for topic in topics:
+            key, new = topic_key(topic), topic.mark in with_new_rule
+            if key in self._streaming and not new:
+                streaming[key] = self._streaming[key]
+                continue
+            # A rule takes a moment to come into force.
+            streaming[key] = topic, (start := now + DELAY if new else now)
+            if key not in position.reached:
+                position.reached[key] = now
+            elif position.reached[key] < start:
+                if rule_of(topic.query).search:
+                    position.gaps.append((key, Sweep(position.reached[key], start, end_time=start)))
+                position.reached[key] = start
+        self._streaming = streaming
+        position.reached = {key: position.reached[key] for key in streaming}
+        position.gaps = [gap for gap in position.gaps if gap[0] in streaming][-_MOST_GAPS:]
+        self.commit()
+
+    def heard(self, instant: int) -> None:
+        """The stream has come as far as this, and all that it brought is published."""
+        self._heard_until = max(self._heard_until, instant - DELAY)
+
+    def commit(self, also: Sequence[Covered] = ()) -> None:
+        until, reached = self._heard_until, self._position.reached
+        streamed = [
+            Covered(topic, since, until) for topic, since in self._streaming.values() if since < until
+        ]
+        for topic, _, _ in streamed:
+            reached[topic_key(topic)] = max(reached[topic_key(topic)], until)
+        self._session.commit({self._session.name: self._position}, [*streamed, *also])
+
+    def fill_a_page(self, sweeper: Sweeper, budget: Budget, left: int) -> None:
+        """Gaps take turns. The last fifth of the budget is kept for the stream."""
+        gaps, searchable = self._position.gaps, self._session.clock.now() - DELAY
+        allowance = left - round((1 - WARN_AT_SHARE) * budget.daily)
+        gap = next((gap for gap in gaps if (gap[1].until or 0) <= searchable), None)
+        if gap is None or allowance <= 0:
+            return
+        key, sweep = gap
+        try:
+            page = sweeper.read_page(self._session, self._streaming[key][0], sweep, allowance // len(gaps))
+        except Refused as refusal:
+            # The token and the credit are the stream's too, and the gap can be filled once they are mended.
+            if refusal.status in (401, 402):
+                raise
+            log.warning("%s: A gap is left unfilled. %s", self._session.name, refusal)
+            page = None
+        gaps.remove(gap)
+        if page and not page.finished:
+            gaps.append((key, page.sweep))
+        self.commit(page.covered if page else ())

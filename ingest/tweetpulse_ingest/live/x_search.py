@@ -1,0 +1,64 @@
+"""X, by polling its recent search for each topic."""
+
+import msgspec
+
+from tweetpulse.instants import SECOND
+from tweetpulse.topics.topic import Topic
+from tweetpulse_ingest.live.budget import Budget, Spent
+from tweetpulse_ingest.live.clock import Clock
+from tweetpulse_ingest.live.session import TOPICS_EVERY, Session, topic_key
+from tweetpulse_ingest.live.x_api import DELAY, XSource, rule_of
+from tweetpulse_ingest.live.x_sweeps import Sweep, Sweeper
+
+_BETWEEN_REQUESTS = 2 * SECOND
+"""What X's documented limit comes to."""
+
+
+class _Position(msgspec.Struct):
+    sweeps: dict[str, Sweep] = {}
+    """By `topic_key`."""
+
+
+class XSearch(XSource):
+    """Topics take turns, a page each, so that a busy one does not hold up the others."""
+
+    name = "x-search"
+
+    def __init__(
+        self, url: str, token: str, budget: Budget, clock: Clock, *, poll_every: int, look_back: int
+    ) -> None:
+        super().__init__(url, token, budget, clock)
+        self._poll_every, self._look_back = poll_every, max(look_back, DELAY)
+        self._sweeper = Sweeper(self.service(), budget)
+        self._due: dict[str, int] = {}
+
+    def can_read(self, topic: Topic) -> bool:
+        return rule_of(topic.query).search is not None
+
+    def read_billed(self, session: Session) -> None:
+        position = session.position(self.name, _Position)
+        while True:
+            session.raise_if_stopped()
+            topics = {topic_key(topic): topic for topic in self.readable(session.topics())}
+            now = self.clock.now()
+            if topics.keys() != position.sweeps.keys():
+                first = Sweep(now - self._look_back)
+                position.sweeps = {key: position.sweeps.get(key, first) for key in topics}
+                session.commit({self.name: position})
+            if not topics:
+                session.wait_for_topics()
+                continue
+            key = min(topics, key=lambda key: self._due.get(key, 0))
+            if (early := self._due.get(key, 0) - now) > 0:
+                session.pause(min(early, TOPICS_EVERY))
+                continue
+            if (left := self.budget.settle(session.store, now)) <= 0:
+                raise Spent
+            page = self._sweeper.read_page(session, topics[key], position.sweeps[key], left // len(topics))
+            position.sweeps[key] = page.sweep.following() if page.finished else page.sweep
+            session.commit({self.name: position}, page.covered)
+            session.reading("Searching X.")
+            if self.budget.used_up:
+                raise Spent
+            rest = max(self._poll_every, len(topics) * _BETWEEN_REQUESTS) if page.finished else 0
+            self._due[key] = self.clock.now() + rest
