@@ -12,15 +12,11 @@ from typing import NamedTuple
 import tweepy
 
 from tweetpulse.batch import JSON_ERRORS
-from tweetpulse.instants import SECOND
 from tweetpulse_ingest.live.budget import MOST_PAGE, Budget, Spent
 from tweetpulse_ingest.live.clock import length_in_words
 from tweetpulse_ingest.live.faults import Fault, after_drop
 from tweetpulse_ingest.live.x_api import FIELDS, XService, in_words
 from tweetpulse_ingest.payloads import x_v2
-
-_STALL = 25 * SECOND
-"""X sends a keep-alive at least every 20 seconds."""
 
 
 class Line(NamedTuple):
@@ -34,13 +30,13 @@ class Line(NamedTuple):
 class Connection:
     """Lines are read on Tweepy's thread, and counted against the budget as they come."""
 
-    def __init__(self, service: XService, budget: Budget) -> None:
+    def __init__(self, service: XService, budget: Budget, stall_after: int) -> None:
         """Returns once X has accepted the connection, or raises."""
         self._service, self._budget, self._clock = service, budget, service.clock
         self._lines: queue.SimpleQueue[Line] = queue.SimpleQueue()
         self._answered, self._ended = threading.Event(), threading.Event()
         self._ending: Exception | None = None
-        self._heard_at = 0
+        self._heard_at, self._stall_after = 0, stall_after
         self._last_words = ""
         self._client = client = service.client(tweepy.StreamingClient, daemon=True)
         client.on_connect = self._on_connect
@@ -109,8 +105,8 @@ class Connection:
             pass
 
     def _end_if_stalled(self, now: int) -> None:
-        if now - self._heard_at > _STALL:
-            self._end(self._dropped(f"X sent nothing for {length_in_words(_STALL)}"))
+        if now - self._heard_at > self._stall_after:
+            self._end(self._dropped(f"X sent nothing for {length_in_words(self._stall_after)}"))
 
     def _dropped(self, cause: str) -> Fault:
         said = self._service.quoted(self._last_words)

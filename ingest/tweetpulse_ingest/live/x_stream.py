@@ -23,6 +23,8 @@ from tweetpulse_ingest.payloads.rows import Skipped
 
 log = logging.getLogger(__name__)
 
+STALL_AFTER = 25 * SECOND
+"""X sends a keep-alive at least every 20 seconds."""
 _COMMIT_EVERY = 5 * SECOND
 _FOREIGN = Skipped("delivered for another program's rule")
 
@@ -30,8 +32,11 @@ _FOREIGN = Skipped("delivered for another program's rule")
 class XStream(XSource):
     name = "x"
 
-    def __init__(self, url: str, token: str, budget: Budget, clock: Clock) -> None:
+    def __init__(
+        self, url: str, token: str, budget: Budget, clock: Clock, *, stall_after: int = STALL_AFTER
+    ) -> None:
         super().__init__(url, token, budget, clock)
+        self._stall_after = stall_after
         self._stream, self._sweeper = self.service(), Sweeper(self.service(), budget)
         self._rules: Rulebook | None = None
         self._syncing = Chore("x: Updating the rules", clock)
@@ -51,7 +56,7 @@ class XStream(XSource):
         with_new_rule = rules.sync(topics)
         # Nothing is read until the database has shown that it can take the charge.
         timeline.commit()
-        connection = Connection(self._stream, self.budget)
+        connection = Connection(self._stream, self.budget, self._stall_after)
         try:
             timeline.stream_for(topics, with_new_rule)
             session.reading("Reading X's filtered stream.")

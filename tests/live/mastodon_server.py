@@ -1,0 +1,59 @@
+"""A Mastodon server, as its documentation describes it. Every post is made up."""
+
+import re
+import zlib
+
+from tests.live.loopback import Loopback
+from tweetpulse import instants
+
+TAG = "/api/v1/timelines/tag/"
+SEVERAL = "/api/v1/statuses"
+
+
+class MastodonServer(Loopback):
+    def __init__(self, clock):
+        self.statuses, self.deleted, self.unlisted = [], set(), set()
+        self.token, self.old = None, False
+        super().__init__(clock)
+
+    def post(self, content, *, ago=0, **more):
+        number = len(self.statuses)
+        status = {
+            # In no order, as text or as a number.
+            "id": f"{zlib.crc32(bytes(str(number), 'ascii')):x}",
+            "uri": f"https://other.example/users/ann/statuses/{number}",
+            "created_at": instants.to_datetime(self.clock.now() - ago).isoformat(),
+            "account": {"id": "7", "acct": "ann@other.example", "url": "https://other.example/@ann"},
+            "content": content,
+            "language": None,
+            "edited_at": None,
+            "reblog": None,
+            "tags": re.findall(r"#(?:<span>)?(\w+)", str(more.get("reblog") or content).lower()),
+        } | more
+        self.statuses.append(status)
+        return status
+
+    def edit(self, status, content):
+        status.update(content=content, edited_at=instants.to_datetime(self.clock.now()).isoformat())
+
+    def serve(self, request):
+        held = {status["id"]: status for status in list(self.statuses) if status["id"] not in self.deleted}
+        if self.token and request.headers["Authorization"] != f"Bearer {self.token}":
+            request.answer(422, {"error": "This method requires an authenticated user"})
+        elif request.route.startswith(TAG):
+            request.answer(200, self._timeline(request.route.removeprefix(TAG), request.query))
+        elif request.route == SEVERAL and not self.old:
+            asked = set(request.lists["id[]"][:20]) - self.unlisted
+            request.answer(200, [held[one] for one in asked & held.keys()])
+        elif status := held.get(request.route.rpartition("/")[2]):
+            request.answer(200, status)
+        else:
+            request.answer(404, {"error": "Record not found"})
+
+    def _timeline(self, tag, query):
+        statuses = list(self.statuses)
+        places = {status["id"]: place for place, status in enumerate(statuses)}
+        between = statuses[places.get(query.get("min_id"), -1) + 1 : places.get(query.get("max_id"))]
+        found = [status for status in between if tag in status["tags"] and status["id"] not in self.deleted]
+        limit = min(int(query.get("limit", 20)), 40)
+        return (found[:limit] if "min_id" in query else found[-limit:])[::-1]
