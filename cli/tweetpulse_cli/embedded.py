@@ -1,6 +1,7 @@
 """Every part at once, joined by the in-process bus."""
 
 import logging
+import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -13,6 +14,9 @@ from tweetpulse.store.database import Store
 from tweetpulse.store.models import settle_models
 from tweetpulse_cli.page_process import PageProcess
 from tweetpulse_ingest.feeds import Feed, publish_all
+from tweetpulse_processor.alerting import Alerting
+from tweetpulse_processor.chores import chores
+from tweetpulse_processor.patience import JOB_SECONDS, Patience
 from tweetpulse_processor.processor import process
 
 log = logging.getLogger(__name__)
@@ -26,10 +30,13 @@ def run_embedded(
     models: Sequence[ModelFolder],
     stop: threading.Event,
     when_stored: Callable[[], None],
+    alerting: Alerting | None = None,
+    unending: bool = True,
 ) -> None:
     """Store all that `feeds` publish, call `when_stored`, and keep the page up until `stop`.
 
-    If any part fails, the others are ended and its error is raised.
+    If any part fails, the others are ended and its error is raised. Unless the work is `unending`,
+    an outage is waited out only for a while.
     """
     bus = LocalBus()
 
@@ -44,7 +51,9 @@ def run_embedded(
             scorer = Scorer(settle_models(store, models))
             if page:
                 stack.enter_context(closing(page)).start(store.location)
-            process(bus, scorer, store, stopping=page_died, until_drained=True)
+            stack.enter_context(chores(store, alerting))
+            patience = Patience(stop.is_set, math.inf if unending else JOB_SECONDS)
+            process(bus, scorer, store, stopping=page_died, until_drained=True, patience=patience)
         finally:
             bus.abandon()
             if not bus.drained():

@@ -4,26 +4,39 @@ Run as a module, this is the child.
 """
 
 import os
+import signal
 import subprocess
 import sys
 import threading
+import time
 from argparse import Namespace
 
 from tweetpulse.errors import TweetpulseError
 from tweetpulse_cli.main import main
 from tweetpulse_dashboard.listening import listen
 
+_CLOSING_SECONDS = 2
+
 
 class PageProcess:
     def __init__(self, arguments: Namespace) -> None:
         """Raises if the port is busy, before any work is done."""
-        listen(arguments.host, arguments.port).close()
+        listen(arguments.host, arguments.port, arguments.password, arguments.api_token).close()
         self._arguments = arguments
         self._child: subprocess.Popen[bytes] | None = None
 
     def start(self, db: str) -> None:
         # Variables, since a command line shows the database password to every user of the machine.
-        names = ("host", "port", "public_name", "title", "no_browser", "timezone")
+        names: tuple[str, ...] = ("host", "port", "public_name", "title", "no_browser", "timezone", "locale")
+        names += (
+            "password",
+            "api_token",
+            "read_only",
+            "alert_min_posts",
+            "alert_ratio",
+            "log_json",
+            "log_level",
+        )
         options = {"db": db} | {name: getattr(self._arguments, name) for name in names}
         variables = {
             f"TWEETPULSE_{name.upper()}": str(value) for name, value in options.items() if value is not None
@@ -45,13 +58,14 @@ class PageProcess:
 
     def close(self) -> None:
         if self._child:
-            self._child.kill()  # It only reads.
-            self._child.communicate()
+            self._child.communicate()  # Which closes the pipe.
 
 
 def _exit_with_parent() -> None:
     """The pipe closes however the parent ends, even by SIGKILL."""
     os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)  # So that it clears away its uploads.
+    time.sleep(_CLOSING_SECONDS)
     os._exit(0)
 
 

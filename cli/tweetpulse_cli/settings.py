@@ -9,6 +9,8 @@ from tweetpulse.errors import TweetpulseError
 from tweetpulse_cli.options.types import Repeated
 
 SETTINGS_FILE = Path("tweetpulse.toml")
+_TYPED_ONLY = ("id", "all", "rebuild")
+"""A leftover setting must not choose posts to change."""
 _SWITCH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
@@ -27,6 +29,8 @@ def apply_settings(
     if unknown := sorted(written.keys() - known):
         raise TweetpulseError(f"{SETTINGS_FILE} sets {unknown[0]!r}, which is not an option; see --help.")
     for name, action in options_of(parser).items():
+        if name in _TYPED_ONLY or (parser.prog.endswith(" forget") and name != "db"):
+            continue
         variable = f"TWEETPULSE_{name.upper()}"
         if environ.get(variable):
             _set_default(action, environ[variable], variable)

@@ -51,7 +51,7 @@ JSON_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
 """What decoding outside JSON can raise."""
 
 
-class Reject(msgspec.Struct, frozen=True, kw_only=True):
+class Reject(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A row or message that was set aside."""
 
     import_id: Count = 0
@@ -59,6 +59,8 @@ class Reject(msgspec.Struct, frozen=True, kw_only=True):
     line: Count
     reason: str
     raw: str
+    message: bytes | None = None
+    """Of a dead letter: the whole Kafka message, to be tried again."""
 
 
 class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):

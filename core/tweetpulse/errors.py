@@ -6,4 +6,9 @@ class TweetpulseError(Exception):
 
 
 class Unavailable(TweetpulseError):
-    """The database or the broker cannot be used at the moment. Trying again later may work."""
+    """The database or the broker cannot be used at the moment."""
+
+    def __init__(self, message: str, *, passing: bool = True) -> None:
+        super().__init__(message)
+        self.passing = passing
+        """False if waiting will not help, as with a damaged file or a refused password."""

@@ -26,6 +26,11 @@ def to_datetime(instant: int, zone: tzinfo = UTC) -> datetime:
     return (_EPOCH + timedelta(milliseconds=instant)).astimezone(zone)
 
 
+def to_iso(instant: int, zone: tzinfo = UTC) -> str:
+    """With its offset, and with milliseconds only if there are some."""
+    return to_datetime(instant, zone).isoformat(timespec="milliseconds" if instant % SECOND else "seconds")
+
+
 def from_iso(text: str, zone: tzinfo) -> int:
     """Read an ISO 8601 date or time; one without an offset is in `zone`."""
     try:

@@ -7,7 +7,22 @@ import socket
 from tweetpulse.errors import TweetpulseError
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, password: str | None, api_token: str | None) -> socket.socket:
+    """Refuses an address that others can reach, unless there is a password."""
+    if api_token and not password:
+        raise TweetpulseError(
+            "--api-token guards nothing while the page is open; set TWEETPULSE_PASSWORD too."
+        )
+    listener = _bound(host, port)
+    if not (password or ipaddress.ip_address(listener.getsockname()[0]).is_loopback):
+        listener.close()
+        raise TweetpulseError(
+            f"Anyone who can reach {host} could read and change everything; set TWEETPULSE_PASSWORD."
+        )
+    return listener
+
+
+def _bound(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -15,10 +30,6 @@ def listen(host: str, port: int) -> socket.socket:
         raise TweetpulseError(
             f"Cannot listen on {host} port {port} ({cause}); choose another --port, or check --host."
         ) from None
-
-
-def is_loopback(listener: socket.socket) -> bool:
-    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
 
 
 def url_of(listener: socket.socket) -> str:

@@ -1,4 +1,5 @@
 import logging
+import math
 from argparse import Namespace
 from contextlib import closing
 
@@ -6,16 +7,22 @@ from tweetpulse.bus.kafka_subscription import KafkaSubscription
 from tweetpulse.model.scorer import Scorer
 from tweetpulse.store import cursors
 from tweetpulse.store.database import Store
+from tweetpulse.store.history import save_topics
 from tweetpulse.store.models import settle_models
+from tweetpulse_cli.alert_wiring import alerting_from
 from tweetpulse_cli.interrupts import stop_on_signal
+from tweetpulse_cli.tracking import tracked_from, with_own_accounts
 from tweetpulse_cli.wiring import kafka_from, models_from
+from tweetpulse_processor.chores import chores
+from tweetpulse_processor.patience import JOB_SECONDS, Patience
 from tweetpulse_processor.processor import process
 
 log = logging.getLogger(__name__)
 
 
 def execute(arguments: Namespace) -> None:
-    kafka, models = kafka_from(arguments), models_from(arguments)
+    kafka, models, alerting = kafka_from(arguments), models_from(arguments), alerting_from(arguments)
+    tracked = tracked_from(arguments)
     with closing(Store(arguments.db)) as store:
 
         def stored_positions() -> dict[str, int]:
@@ -23,12 +30,22 @@ def execute(arguments: Namespace) -> None:
                 return cursors.positions(connection)
 
         scorer = Scorer(settle_models(store, models))
+        save_topics(store, with_own_accounts(store, tracked))
         group = arguments.kafka_group or f"tweetpulse-{store.id}"
-        with closing(KafkaSubscription(kafka, group, stored_positions)) as subscription:
+        with (
+            closing(KafkaSubscription(kafka, group, stored_positions)) as subscription,
+            chores(store, alerting(store)),
+        ):
             stop = stop_on_signal()
             log.info("Storing %s in %s.", kafka.topic, store.name)
+            patience = Patience(stop.is_set, JOB_SECONDS if arguments.until_idle else math.inf)
             handled = process(
-                subscription, scorer, store, stopping=stop.is_set, until_drained=arguments.until_idle
+                subscription,
+                scorer,
+                store,
+                stopping=stop.is_set,
+                until_drained=arguments.until_idle,
+                patience=patience,
             )
     log.info("Handled %s posts.", f"{handled:,}")
     if stop.is_set() and arguments.until_idle:

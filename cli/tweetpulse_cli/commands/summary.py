@@ -1,27 +1,26 @@
 import logging
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import closing
-
-import msgspec
 
 from tweetpulse.insights.scoring import is_rescoring, labels_in_use
 from tweetpulse.insights.summary import Summary, summary
-from tweetpulse.insights.window import Window
-from tweetpulse.instants import zone_named
 from tweetpulse.labels import UNSCORED, scored_total
-from tweetpulse.store.database import Store
+from tweetpulse_cli.viewing import filters_from, opened, print_json
 
 log = logging.getLogger(__name__)
 
 
 def execute(arguments: Namespace) -> None:
-    window = Window.parse(arguments.since, arguments.until, zone_named(arguments.timezone))
-    with closing(Store(arguments.db, create=False)) as store, store.reading() as connection:
-        figures, labels = summary(connection, window), labels_in_use(connection)
-        if is_rescoring(connection):
+    with opened(arguments) as database, database.choosing(filters_from(arguments)) as chosen:
+        figures, labels = summary(chosen), labels_in_use(chosen.connection)
+        if is_rescoring(chosen.connection):
             log.warning("These figures mix two models until `tweetpulse rescore` has run to its end.")
-    print(msgspec.json.encode(figures).decode() if arguments.json else _as_text(figures, labels))
+        if chosen.topic and chosen.topic.pending_below:
+            log.warning("The topic has not reached every stored post; `tweetpulse topics add` it again.")
+    if arguments.json:
+        print_json(figures)
+    else:
+        print(_as_text(figures, labels))
 
 
 def _as_text(figures: Summary, labels: Sequence[str]) -> str:

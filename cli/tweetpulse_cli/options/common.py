@@ -30,3 +30,16 @@ def model(parser: Parser) -> None:
         metavar="PAIRS",
         help="what a Hugging Face model's classes mean, if not plain",
     )
+
+
+def locale(parser: Parser) -> None:
+    parser.add_argument("--locale", choices=["en", "tr"], help="the language of the page, reports and alerts")
+
+
+def logs(parser: Parser) -> None:
+    parser.add_argument("--log-json", action="store_true", help="write each log line as a JSON object")
+    parser.add_argument(
+        "--log-level",
+        choices=["debug", "info", "warning", "error"],
+        help="the least that is logged (default: info)",
+    )

@@ -5,9 +5,9 @@ from argparse import ArgumentParser as Parser
 from tweetpulse_cli.options.types import COUNT
 
 
-def cluster(parser: Parser) -> None:
+def cluster(parser: Parser, *, required: bool = True) -> None:
     add = parser.add_argument
-    add("--kafka", required=True, metavar="HOST:PORT", help="brokers, separated by commas")
+    add("--kafka", required=required, metavar="HOST:PORT", help="brokers, separated by commas")
     add(
         "--kafka-topic",
         default="tweetpulse.posts",
@@ -34,6 +34,10 @@ def cluster(parser: Parser) -> None:
     add("--kafka-ssl-certfile", metavar="FILE", help="this client's certificate")
     add("--kafka-ssl-keyfile", metavar="FILE", help="this client's private key")
     add("--kafka-ssl-password", metavar="SECRET", help="the key's password; better given as a variable")
+
+
+def optional_cluster(parser: Parser) -> None:
+    cluster(parser, required=False)
 
 
 def ingest(parser: Parser) -> None:

@@ -16,6 +16,17 @@ def serving(parser: Parser) -> None:
     )
     add("--public-name", metavar="NAME", help="a host name to answer to, besides --host and loopback's")
     add("--title", metavar="TEXT", help="what is being watched, shown at the top of the page")
+    add(
+        "--password",
+        metavar="SECRET",
+        help="asked of every viewer, and needed off loopback; better given as a variable",
+    )
+    add(
+        "--api-token",
+        metavar="SECRET",
+        help="a bearer token for the API, besides the password; better given as a variable",
+    )
+    add("--read-only", action="store_true", help="let viewers change nothing")
     add("--no-browser", action="store_true", help="do not open the page")
 
 

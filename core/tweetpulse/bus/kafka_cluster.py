@@ -50,13 +50,17 @@ def explained(settings: KafkaSettings, doing: str) -> Iterator[None]:
         ) from None
 
 
-def ensure_topic(settings: KafkaSettings) -> Topic:
-    """Describe the topic, creating it if it is missing."""
+def ensure_topic(settings: KafkaSettings, *, create: bool = True) -> Topic:
+    """Describe the topic, by default creating it if it is missing."""
     with explained(settings, "reach"):
         admin = KafkaAdminClient(**settings.client_config())
     try:
         with explained(settings, f"open the topic {settings.topic!r} on"):
             if settings.topic not in admin.list_topics():
+                if not create:
+                    raise TweetpulseError(
+                        f"Kafka has no topic {settings.topic!r} yet; `ingest` or `process` makes it."
+                    )
                 with suppress(TopicAlreadyExistsError):  # Another part may be starting at this moment.
                     admin.create_topics({settings.topic: {"num_partitions": settings.partitions}})
                 admin.wait_for_topics([settings.topic])

@@ -11,10 +11,13 @@ from kafka.errors import KafkaError
 from tweetpulse import instants
 from tweetpulse.bus import Delivery, messages
 from tweetpulse.bus.kafka_cluster import KafkaSettings, ensure_topic, explained
+from tweetpulse.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
 _REQUEST_MS = 15_000
+_PROBE_MS = 5000
+_SILENCE_SECONDS = 10.0
 _JOIN_PATIENCE_SECONDS = 20.0
 
 
@@ -45,6 +48,7 @@ class KafkaSubscription:
         self._stored = stored
         topic = ensure_topic(settings)
         self._topic_id = topic.id
+        self._heard_at = time.monotonic()
         self._next: dict[TopicPartition, int] = {}
         with explained(settings, "reach"):
             self._consumer = KafkaConsumer(
@@ -65,6 +69,13 @@ class KafkaSubscription:
             self._subscribe()
 
     def poll(self, wait_seconds: float) -> Delivery | None:
+        try:
+            return self._poll(wait_seconds)
+        except Unavailable:
+            self.rewind()  # The client may have moved past messages that are now not delivered.
+            raise
+
+    def _poll(self, wait_seconds: float) -> Delivery | None:
         with explained(self._settings, "read from"):
             if self._join.stuck():
                 log.info("Joining the consumer group has stalled; joining again.")
@@ -74,6 +85,13 @@ class KafkaSubscription:
             polled = self._consumer.poll(timeout_ms=wait_seconds * 1000)
             for partition in self._adopt_assignment():
                 polled.pop(partition, None)
+            # The client takes a broker that has gone for one that has nothing to give.
+            if polled or time.monotonic() - self._heard_at > _SILENCE_SECONDS:
+                if not polled:
+                    self._consumer.end_offsets(
+                        [TopicPartition(self._settings.topic, 0)], timeout_ms=_PROBE_MS
+                    )
+                self._heard_at = time.monotonic()
         fresh: list[Any] = []
         moves = {}
         for partition, records in polled.items():
@@ -95,7 +113,7 @@ class KafkaSubscription:
             if (move := delivery.moves.get(self._cursor(partition)))
         }
         try:
-            self._consumer.commit(offsets, timeout_ms=_REQUEST_MS)
+            self._consumer.commit(offsets, timeout_ms=_PROBE_MS)
         except KafkaError as error:
             log.info("Kafka did not take the offsets (%s); the ones in SQL stand.", type(error).__name__)
 

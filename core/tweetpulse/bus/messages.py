@@ -98,7 +98,8 @@ def decode(messages: Sequence[tuple[str, int, bytes]]) -> Batch:
 
     def set_aside(place: str, offset: int, raw: bytes | msgspec.Raw, reason: object) -> None:
         text = bytes(raw).decode(errors="backslashreplace")[: batches.MAX_RAW_CHARS]
-        rejects.append(Reject(place=place, line=offset, reason=str(reason), raw=text))
+        whole = raw if isinstance(raw, bytes) else next(_pack("posts", [bytes(raw)]))
+        rejects.append(Reject(place=place, line=offset, reason=str(reason)[:500], raw=text, message=whole))
 
     for place, offset, value in messages:
         try:

@@ -1,6 +1,5 @@
 """Posts by label, in all and over time."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from zoneinfo import ZoneInfo
@@ -9,14 +8,17 @@ import polars as pl
 import sqlalchemy as sa
 
 from tweetpulse import instants
-from tweetpulse.insights.window import Window, in_rollup
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.insights.window import Window
 from tweetpulse.instants import DAY, HOUR, MINUTE, SECOND
-from tweetpulse.labels import LABELS
+from tweetpulse.labels import LABELS, net_sentiment
 from tweetpulse.store import bulk, schema
 from tweetpulse.store.rollups import COUNT_SPANS
 
 _MOST_STEPS = 110
-_STEPS = {
+MOST_ROWS = 20_000
+STEPS = {
     **{f"{count}s": count * SECOND for count in (5, 15)},
     **{f"{count}m": count * MINUTE for count in (1, 5, 15, 30)},
     **{f"{count}h": count * HOUR for count in (1, 2, 3, 6, 12)},
@@ -30,44 +32,57 @@ _STEPS = {
 @dataclass(frozen=True)
 class Timeline:
     step: str
-    """The length of a row, such as `15m` or `1mo`."""
+    """The length of a row, such as `15m` or `1mo`, on the zone's clock."""
     rows: pl.DataFrame
-    """`start` and `end` on the zone's wall clock, and a count for each label. Empty steps are included."""
+    """`start`, `end`, `posts`, a count for each label, and `net`. Empty steps are included."""
 
 
-def label_counts(connection: sa.Connection, window: Window) -> dict[str, int]:
-    counts = _tally(connection, window, COUNT_SPANS, grain=None)
+def label_counts(chosen: Chosen) -> dict[str, int]:
+    counts = tally(chosen, grain=None)
     return {label: int(counts.filter(label=label)["posts"].sum()) for label in LABELS}
 
 
-def timeline(connection: sa.Connection, since: int, until: int, zone: ZoneInfo) -> Timeline:
-    step = next((name for name, length in _STEPS.items() if (until - since) / length <= _MOST_STEPS), "1y")
+def timeline(chosen: Chosen, since: int, until: int, zone: ZoneInfo, step: str | None = None) -> Timeline:
+    """The steps that cover `since` to `until`, which lie within the selection's window."""
+    step = step or next(
+        (name for name, length in STEPS.items() if (until - since) / length <= _MOST_STEPS), "1y"
+    )
+    if step not in STEPS or (until - since) / STEPS[step] > MOST_ROWS:
+        raise TweetpulseError(
+            f"The step must be one of {', '.join(STEPS)}, and give at most {MOST_ROWS:,} rows."
+        )
+    length = STEPS[step]
     # Where the zone is off the hour, as India is, hourly buckets straddle its steps.
     samples = (instants.to_datetime(since + (until - since) * part // 8, zone) for part in range(9))
     on_the_hour = not any((moment.utcoffset() or timedelta()) % timedelta(hours=1) for moment in samples)
-    grain = HOUR if on_the_hour and _STEPS[step] >= HOUR else min(_STEPS[step], 15 * MINUTE)
-    counts = _tally(connection, Window(since, until), [span for span in COUNT_SPANS if span <= grain], grain)
+    grain = HOUR if on_the_hour and length >= HOUR else min(length, 15 * MINUTE)
+    window = Window(since, until)
+    counts = tally(chosen if chosen.window == window else chosen.but(window=window), grain)
 
     def start(instant: pl.Expr) -> pl.Expr:
-        local = instant.cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(zone.key)
-        return local.dt.replace_time_zone(None).dt.truncate(step)
+        return instant.cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(zone.key).dt.truncate(step)
 
     sums = counts.group_by(start=start(pl.col("time"))).agg(
-        pl.col("posts").filter(pl.col("label") == label).sum().alias(label) for label in LABELS
+        pl.sum("posts"),
+        *(pl.col("posts").filter(pl.col("label") == label).sum().alias(label) for label in LABELS),
     )
-    ends = pl.DataFrame({"time": [since, until - 1]}).select(start=start(pl.col("time")))
-    known = pl.concat([ends, sums.select("start")])
-    starts = known.select(start=pl.datetime_range(pl.min("start"), pl.max("start"), step, time_unit="ms"))
-    rows = starts.join(sums, on="start", how="left", maintain_order="left").fill_null(0)
-    return Timeline(step, rows.with_columns(end=pl.col("start").dt.offset_by(step)))
+    # Steps differ in length where the clocks change, so their starts are found and not counted off.
+    probes = pl.int_range(since, until + 2 * length, grain if length <= DAY else DAY // 2, dtype=pl.Int64)
+    steps = pl.select(start=start(probes).unique().sort()).with_columns(end=pl.col("start").shift(-1))
+    rows = steps.filter(pl.col("start").dt.epoch("ms") < until).join(
+        sums, on="start", how="left", maintain_order="left"
+    )
+    rows = rows.fill_null(0)
+    return Timeline(
+        step, rows.with_columns(net=pl.Series(list(map(net_sentiment, rows.to_dicts())), dtype=pl.Float64))
+    )
 
 
-def _tally(
-    connection: sa.Connection, window: Window, spans: Sequence[int], grain: int | None
-) -> pl.DataFrame:
+def tally(chosen: Chosen, grain: int | None) -> pl.DataFrame:
     """`label` and `posts`, and with a grain the `time` rounded down to it. A pair may come more than once."""
     frames = [pl.DataFrame(schema={"label": pl.String, "time": pl.Int64, "posts": pl.Int64})]
-    for span, piece in window.pieces(spans):
+    spans = [span for span in COUNT_SPANS if not grain or grain % span == 0]
+    for span, where, sign in chosen.parts(schema.post_counts, spans):
         table = schema.post_counts if span else schema.posts
         time = table.c.bucket if span else table.c.created_at
         posts = sa.cast(sa.func.sum(table.c.posts) if span else sa.func.count(), sa.BigInteger)
@@ -75,8 +90,6 @@ def _tally(
             table.c.label,
             *([(time - time % sa.literal(grain, literal_execute=True)).label("time")] if grain else []),
         ]
-        query = sa.select(*groups, posts.label("posts")).group_by(*groups)
-        frames.append(
-            bulk.select(connection, query.where(in_rollup(table, span, piece) if span else piece.holds(time)))
-        )
+        query = sa.select(*groups, posts.label("posts")).where(where).group_by(*groups)
+        frames.append(bulk.select(chosen.connection, query).with_columns(pl.col("posts") * sign))
     return pl.concat(frames, how="diagonal")

@@ -1,64 +1,131 @@
 """The posts themselves, and the rows that were set aside."""
 
 from collections.abc import Iterator
+from typing import Literal
 
+import msgspec
 import polars as pl
 import sqlalchemy as sa
 
-from tweetpulse.insights.window import Window
-from tweetpulse.store import bulk, schema, search
-from tweetpulse.text.tokens import MAX_TERM_CHARS, spellings
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.store import bulk, models, schema, topics
 
+Order = Literal["newest", "oldest", "engagement"]
+ORDERS: tuple[Order, ...] = ("newest", "oldest", "engagement")
+MOST_POSTS_A_PAGE = 1000
 _posts = schema.posts
+_decode = msgspec.json.Decoder(dict[str, str | None]).decode
+_SHOWN = [column for column in _posts.c if column.name not in ("lemmas", "words", "delivered_for")]
+_FIRST = ("id", "created_at", "author", "text", "lang", "label", "negative", "neutral", "positive")
+# A retweet carries its original's counts, which are not its own doing.
+_ENGAGEMENT = sa.case(
+    (_posts.c.retweet, 0),
+    else_=sum(sa.func.coalesce(_posts.c[name], 0) for name in ("likes", "reposts", "replies")),
+)
 
 
-def latest_posts(
-    connection: sa.Connection,
-    window: Window,
-    *,
-    limit: int,
-    label: str | None = None,
-    term: str | None = None,
-) -> pl.DataFrame:
-    """Newest first, then those without a time. A `term` finds exactly the posts that top words count."""
-    query = sa.select(_posts).where(window.holds(_posts.c.created_at))
-    if label:
-        query = query.where(_posts.c.label == label)
-    if term:
-        query = query.where(_holding(connection, term))
-    dated = query.where(_posts.c.created_at.is_not(None)).order_by(_posts.c.created_at.desc())
-    found = bulk.select(connection, dated.order_by(_posts.c.seq.desc()).limit(limit))
-    undated = query.where(_posts.c.created_at.is_(None)).order_by(_posts.c.seq.desc())
-    return _presented(pl.concat([found, bulk.select(connection, undated.limit(limit - found.height))]))
+def list_posts(chosen: Chosen, *, limit: int, offset: int = 0, order: Order = "newest") -> pl.DataFrame:
+    """Posts without a time come last."""
+    if not 0 <= limit <= MOST_POSTS_A_PAGE or not 0 <= offset < 2**40:
+        raise TweetpulseError(f"A page has 0 to {MOST_POSTS_A_PAGE:,} posts, from an offset of 0 or more.")
+    connection, time, seq = chosen.connection, _posts.c.created_at, _posts.c.seq
+    # Only numbers are sorted; the few posts that make the page are fetched afterwards.
+    query = sa.select(seq).where(chosen.where)
+    if order == "engagement":
+        seqs = list(
+            connection.scalars(
+                query.order_by(_ENGAGEMENT.desc(), time.desc().nulls_last(), seq.desc())
+                .offset(offset)
+                .limit(limit)
+            )
+        )
+    else:
+        way = sa.desc if order == "newest" else sa.asc
+        dated = query.where(time.is_not(None))
+        seqs = list(connection.scalars(dated.order_by(way(time), way(seq)).offset(offset).limit(limit)))
+        if len(seqs) < limit:
+            passed = (
+                0
+                if seqs or not offset
+                else offset - connection.execute(dated.with_only_columns(sa.func.count(seq))).scalar_one()
+            )
+            undated = query.where(time.is_(None)).order_by(way(seq))
+            seqs += connection.scalars(undated.offset(passed).limit(limit - len(seqs)))
+    return posts_numbered(connection, seqs)
 
 
-def all_posts(connection: sa.Connection, window: Window) -> Iterator[pl.DataFrame]:
-    """Oldest first, a page at a time; those without a time come first, in the order they were stored."""
-    query = sa.select(_posts).where(window.holds(_posts.c.created_at))
-    return map(
-        _presented, bulk.pages(connection, query.order_by(_posts.c.created_at.nulls_first(), _posts.c.seq))
-    )
+def posts_numbered(connection: sa.Connection, seqs: list[int]) -> pl.DataFrame:
+    found = bulk.select(connection, sa.select(*_SHOWN).where(bulk.among(connection, _posts.c.seq, seqs)))
+    ordered = pl.DataFrame({"seq": seqs}, {"seq": pl.Int64}).join(found, on="seq", maintain_order="left")
+    return _presented(connection, ordered)
+
+
+def all_posts(chosen: Chosen) -> Iterator[pl.DataFrame]:
+    """Oldest first, in at least one page; those without a time come first, in the order they were stored."""
+    connection, time = chosen.connection, _posts.c.created_at
+    yield posts_numbered(connection, [])
+    for part in (time.is_(None), time.is_not(None)):
+        query = sa.select(*_SHOWN).where(chosen.where, part).order_by(time, _posts.c.seq)
+        yield from (_presented(connection, page) for page in bulk.pages(connection, query))
+
+
+def keys_of(chosen: Chosen, limit: int) -> list[str]:
+    return list(chosen.connection.scalars(sa.select(_posts.c.key).where(chosen.where).limit(limit)))
+
+
+def kept_columns(chosen: Chosen) -> list[str]:
+    """The names of the user's own columns that these posts have."""
+    query = sa.select(_posts.c.extra).where(chosen.where, _posts.c.extra.is_not(None))
+    names: dict[str, None] = {}
+    for page in bulk.pages(chosen.connection, query):
+        names |= dict.fromkeys(
+            name for extra in page["extra"].unique(maintain_order=True) for name in _decode(extra)
+        )
+    return list(names)
+
+
+def with_kept_columns(posts: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    """`extra` as columns. One that has the name of ours is called `kept_` and that."""
+    rows = [_decode(extra) if extra else {} for extra in posts["extra"]] if names else []
+    taken = {name.lower() for name in posts.columns}
+    columns = []
+    for name in names:
+        shown = name
+        while shown.lower() in taken:
+            shown = f"kept_{shown}"
+        taken.add(shown.lower())
+        columns.append(pl.Series(shown, [row.get(name) for row in rows], pl.String))
+    return posts.drop("extra").hstack(columns)
 
 
 def all_rejects(connection: sa.Connection) -> Iterator[pl.DataFrame]:
     table = schema.rejects.c
     query = sa.select(table.place, table.line, table.reason, table.raw, table.import_id)
-    return bulk.pages(connection, query.order_by(table.place, table.line))
+    yield bulk.select(connection, query.limit(0))
+    yield from bulk.pages(connection, query.order_by(table.place, table.line))
 
 
-def _holding(connection: sa.Connection, term: str) -> sa.ColumnElement[bool]:
-    words = pl.select(spellings(pl.lit(term))).item().to_list()
-    if len(words) != 1 or len(words[0]) > MAX_TERM_CHARS + 1:
-        return sa.false()
-    word = words[0].removeprefix("#")
-    as_written = search.holding_any(connection, [word, f"#{word}"]) & _posts.c.lemmas.is_(None)
-    return as_written | search.holding_any(connection, [search.LEMMA + word])
-
-
-def _presented(posts: pl.DataFrame) -> pl.DataFrame:
-    """With `created_at` as a time, and the link to a post on X, which follows from its id."""
+def _presented(connection: sa.Connection, posts: pl.DataFrame) -> pl.DataFrame:
+    """With `created_at` as a time, the model and topics by name, and a post's link on X, from its id."""
     on_x = pl.when(pl.col("platform") == "x").then("https://x.com/i/status/" + pl.col("id"))
-    first = ("id", "created_at", "author", "text", "lang", "label", "negative", "neutral", "positive")
-    return posts.with_columns(
-        pl.col("created_at").cast(pl.Datetime("ms", "UTC")), link=pl.coalesce("link", on_x)
-    ).select(*first, pl.exclude(*first, "seq", "lemmas", "extra", "delivered_for", "model_label"))
+    names = {topic.id: topic.name for topic in topics.topics(connection)}
+    members = topics.members(connection, posts["seq"] if names else posts["seq"].clear())
+    named = pl.col("topic_id").sort().replace_strict(names, default=None, return_dtype=pl.String).drop_nulls()
+    # While a rescoring is under way, the posts it has not reached are another model's.
+    waiting = pl.col("lang").replace_strict(models.unfinished(connection), default=0, return_dtype=pl.Int64)
+    model = pl.col("lang").replace_strict(
+        models.model_names(connection), default=None, return_dtype=pl.String
+    )
+    return (
+        posts.join(members.group_by("seq").agg(topics=named), on="seq", how="left", maintain_order="left")
+        .with_columns(
+            pl.col("created_at").cast(pl.Datetime("ms", "UTC")),
+            pl.col("topics").fill_null([]),
+            link=pl.coalesce("link", on_x),
+            model=pl.when(pl.col("seq") >= waiting).then(model),
+            model_label=pl.coalesce("model_label", "label"),
+            corrected=pl.col("model_label").is_not_null(),
+        )
+        .select(*_FIRST, pl.exclude(*_FIRST, "seq"))
+    )

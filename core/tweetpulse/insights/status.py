@@ -1,14 +1,15 @@
-"""Whether posts are arriving, and how far behind the processors are."""
+"""Whether posts are arriving, how far behind the processors are, and how the live sources are doing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import sqlalchemy as sa
 
 from tweetpulse.insights.scoring import is_rescoring
 from tweetpulse.instants import SECOND
-from tweetpulse.store import schema
+from tweetpulse.store import outbox, sources, spending
 from tweetpulse.store.heartbeats import heartbeats
+from tweetpulse.store.sources import SourceReport
 
 _DEAD_AFTER = 20 * SECOND
 _QUIET_AFTER = 10 * SECOND
@@ -21,12 +22,36 @@ class Status:
     posts_per_second: float = 0
     behind_seconds: float = 0
     silent_seconds: float | None = None
+    processors: int = 0
+    trouble: bool = False
+    """A processor cannot reach the broker."""
     rescoring: bool = False
     """Some posts still have an earlier model's label."""
+    sources: list[SourceReport] = field(default_factory=list)
+    """Those that their users have not stopped. One that has died counts as failed."""
+    spent_microdollars: int = 0
+    budget_microdollars: int | None = None
+    alerts_unsent: int = 0
 
 
 def status(connection: sa.Connection, now: int) -> Status:
-    return replace(_of_processors(connection, now), rescoring=is_rescoring(connection))
+    reports = [
+        report
+        if report.state == "failed" or now - report.seen_at <= sources.SILENT_AFTER
+        else replace(report, state="failed", detail="It is no longer running.")
+        for report in sources.reports(connection)
+        if report.state != "stopped"
+    ]
+    return replace(
+        _of_processors(connection, now),
+        rescoring=is_rescoring(connection),
+        sources=reports,
+        spent_microdollars=spending.spent(connection, now),
+        budget_microdollars=max(
+            (r.daily_microdollars for r in reports if r.daily_microdollars is not None), default=None
+        ),
+        alerts_unsent=outbox.failing(connection, now),
+    )
 
 
 def _of_processors(connection: sa.Connection, now: int) -> Status:
@@ -38,14 +63,9 @@ def _of_processors(connection: sa.Connection, now: int) -> Status:
             if known
             else Status("off")
         )
+    running = Status("quiet", processors=len(alive), trouble=any(beat.cut_off for beat in alive))
     stored_at = max((beat.stored_at for beat in alive if beat.stored_at), default=None)
     if stored_at is None or now - stored_at > _QUIET_AFTER:
-        return Status("quiet", silent_seconds=stored_at and (now - stored_at) / SECOND)
-    return Status(
-        "live", sum(beat.posts_per_second for beat in alive), max(beat.behind_seconds for beat in alive)
-    )
-
-
-def changes(connection: sa.Connection) -> int:
-    """A number that grows whenever any figure may have changed."""
-    return int(connection.execute(sa.select(schema.state.c.changes)).scalar_one())
+        return replace(running, silent_seconds=stored_at and (now - stored_at) / SECOND)
+    rate, behind = sum(beat.posts_per_second for beat in alive), max(beat.behind_seconds for beat in alive)
+    return replace(running, state="live", posts_per_second=rate, behind_seconds=behind)

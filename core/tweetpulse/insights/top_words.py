@@ -1,19 +1,23 @@
-"""The terms that most posts hold."""
+"""The words that most posts hold, those that are rising, and those that set negative posts apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import polars as pl
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
-from tweetpulse.insights.window import Window, in_rollup
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.insights.counts import label_counts
+from tweetpulse.insights.scan import GROUP, GROUPS, Scan, scan
+from tweetpulse.insights.vocabulary import Counts, Vocabulary, by_family, sized
+from tweetpulse.labels import LABELS, SCORED
 from tweetpulse.store import bulk, schema
 from tweetpulse.store.term_counts import TERM_SPANS, unpack
-from tweetpulse.text.stop_words import LANGUAGES, stop_words
-from tweetpulse.text.tokens import terms, tokens
 
-_TALLY = {"lang": pl.String, "label": pl.String, "id": pl.Int64, "count": pl.Int64}
+_LEAST_POSTS_TO_STAND_OUT = 5
+_LEAST_DEVIATIONS = 3
 
 
 @dataclass(frozen=True)
@@ -22,71 +26,106 @@ class Word:
     count: int
 
 
-def top_words(
-    connection: sa.Connection, window: Window, *, limit: int, labels: Sequence[str | None] = (None,)
-) -> list[list[Word]]:
-    """A list for each of `labels`, where None means all posts. Ties go by term."""
-    pieces = [
-        _from_rollup(connection, span, piece) if span else _from_posts(connection, piece)
-        for span, piece in window.pieces(TERM_SPANS)
-    ]
-    tally = _without_stop_words(connection, pl.concat([pl.DataFrame(schema=_TALLY), *pieces]))
-    return [_rank(connection, tally.filter(label=label) if label else tally, limit) for label in labels]
+@dataclass(frozen=True)
+class Standout(Word):
+    expected: float
+    """Its count, were it as common here as in the posts it is compared with."""
 
 
-def _from_rollup(connection: sa.Connection, span: int, piece: Window) -> pl.DataFrame:
-    table = schema.term_counts
-    query = sa.select(table.c.lang, table.c.label, table.c.packed).where(in_rollup(table, span, piece))
-    tally = pl.DataFrame(schema=_TALLY)
+class WordCounts:
+    """How many of the chosen posts hold each word, by label. Stop words count as 0."""
+
+    def __init__(self, chosen: Chosen) -> None:
+        self.chosen, self._vocabulary = chosen, Vocabulary(chosen)
+        size = (chosen.connection.scalar(sa.select(sa.func.max(schema.terms.c.id))) or 0) + 1
+        stopped = self._vocabulary.stopped(size)
+        self._by_label = {label: sized(np.zeros(0), size) for label in LABELS}
+        for part in chosen.parts(schema.term_counts, TERM_SPANS):
+            if part.span:
+                groups = _from_rollup(chosen.connection, part.where)
+            else:
+                groups = _from_posts(
+                    chosen.scan if part.where is chosen.where else scan(chosen.connection, part.where)
+                )
+            for group, counts in groups:
+                turkish, label = divmod(group, len(LABELS))
+                # Ids past the dictionary's last are of purged terms, whose entries add up to nothing.
+                total = self._by_label[LABELS[label]]
+                total += part.sign * sized(counts, size)[: len(total)] * ~stopped[turkish]
+
+    def of(self, *labels: str) -> Counts:
+        return np.sum([self._by_label[label] for label in labels or LABELS], axis=0)  # type: ignore[no-any-return]
+
+    def top(self, limit: int, label: str | None = None) -> list[Word]:
+        """Ties go by term."""
+        counts = self.of(label) if label else self.of()
+        merged = by_family(counts)
+        return [
+            Word(term, int(merged[family]))
+            for family, term in ranked(self._vocabulary, merged, counts, limit)
+        ]
+
+    def rising(self, before: "WordCounts", limit: int) -> list[Standout]:
+        posts, earlier = (sum(label_counts(side.chosen).values()) for side in (self, before))
+        return self._standing_out(self.of(), posts, before.of(), earlier, limit)
+
+    def apart(self, label: str, limit: int) -> list[Standout]:
+        """Against the scored posts with another label."""
+        others, posts = [other for other in SCORED if other != label], label_counts(self.chosen)
+        return self._standing_out(
+            self.of(label), posts[label], self.of(*others), sum(map(posts.__getitem__, others)), limit
+        )
+
+    def _standing_out(
+        self, here: Counts, posts: int, there: Counts, other_posts: int, limit: int
+    ) -> list[Standout]:
+        """Ranked by the two-proportion test, so that neither rare words nor merely common ones lead."""
+        if not (posts and other_posts):
+            return []
+        ours, theirs = by_family(here), by_family(there)
+        pooled = (ours + theirs + 0.5) / (posts + other_posts + 1)
+        deviations = (ours / posts - theirs / other_posts) / np.sqrt(
+            pooled * (1 - pooled) * (1 / posts + 1 / other_posts)
+        )
+        merit = deviations * (deviations >= _LEAST_DEVIATIONS) * (ours >= _LEAST_POSTS_TO_STAND_OUT)
+        return [
+            Standout(term, int(ours[family]), float(theirs[family] * posts / other_posts))
+            for family, term in ranked(self._vocabulary, merit, here, limit)
+        ]
+
+
+def ranked(vocabulary: Vocabulary, merit: NDArray[Any], counts: Counts, limit: int) -> list[tuple[int, str]]:
+    """The best families with their spellings, without the topic's own words. Ties go by spelling."""
+    candidates, wanted = np.flatnonzero(merit > 0), limit + 8
+    while True:
+        cut = np.partition(merit[candidates], -wanted)[-wanted] if len(candidates) > wanted else 0
+        families = candidates[merit[candidates] >= cut].tolist()
+        terms = vocabulary.spelled(families, counts)
+        kept = [
+            (f, term)
+            for f, term, own in zip(families, terms, vocabulary.is_own(terms), strict=True)
+            if not own
+        ]
+        if len(kept) >= limit or not cut:
+            return sorted(kept, key=lambda pair: (-merit[pair[0]], pair[1]))[:limit]
+        wanted *= 4
+
+
+def _from_rollup(
+    connection: sa.Connection, where: sa.ColumnElement[bool]
+) -> Sequence[tuple[int, NDArray[Any]]]:
+    query = sa.select(sa.cast(GROUP, sa.Integer).label("kind"), schema.term_counts.c.packed).where(where)
+    sums: dict[int, NDArray[Any]] = {}
     for page in bulk.pages(connection, query, rows=2000):
-        # Languages without a stop list of their own need not be told apart.
-        listed = pl.when(pl.col("lang").is_in(LANGUAGES)).then("lang").otherwise(pl.lit("")).alias("lang")
-        frames = [tally]
-        for (lang, label), rows in page.group_by(listed, "label"):
-            entries = unpack(rows["packed"])
-            counts = np.bincount(entries["term_id"], entries["posts"]).astype(np.int64)
-            ids = np.flatnonzero(counts)
-            frames.append(
-                pl.DataFrame({"lang": lang, "label": label, "id": ids, "count": counts[ids]}, _TALLY)
-            )
-        tally = pl.concat(frames)
-        if tally.height > 2_000_000:
-            tally = tally.group_by("lang", "label", "id").sum()
-    return tally
+        for (group,), rows in page.group_by("kind"):
+            entries, earlier = unpack(rows["packed"]), sums.get(group, np.zeros(0))
+            sums[group] = np.bincount(entries["term_id"], entries["posts"], len(earlier))
+            sums[group][: len(earlier)] += earlier
+    return list(sums.items())
 
 
-def _from_posts(connection: sa.Connection, piece: Window) -> pl.DataFrame:
-    table = schema.posts
-    query = sa.select(table.c.lang, table.c.label, table.c.text, table.c.lemmas)
-    frames = [
-        pl.DataFrame(schema={"lang": pl.String, "label": pl.String, "term": pl.String, "count": pl.Int64})
-    ]
-    for page in bulk.pages(connection, query.where(piece.holds(table.c.created_at))):
-        held = terms(page.select("lemmas", tokens=tokens(pl.col("text"))))
-        rows = page.select("lang", "label")[held["row"]].with_columns(held["term"])
-        frames.append(rows.group_by("lang", "label", "term").agg(count=pl.len().cast(pl.Int64)))
-    counts = pl.concat(frames)
-    return counts.join(_dictionary(connection, "term", counts["term"]), on="term").select(*_TALLY)
-
-
-def _dictionary(connection: sa.Connection, column: str, values: pl.Series) -> pl.DataFrame:
-    wanted = bulk.among(connection, schema.terms.c[column], values.unique().to_list())
-    return bulk.select(connection, sa.select(schema.terms).where(wanted))
-
-
-def _without_stop_words(connection: sa.Connection, tally: pl.DataFrame) -> pl.DataFrame:
-    for lang in LANGUAGES:
-        ids = _dictionary(connection, "term", pl.Series(list(stop_words(lang))))["id"]
-        # English words, and the debris listed with them, turn up in posts of every language.
-        applies = pl.lit(True) if lang == "en" else pl.col("lang") == lang
-        tally = tally.filter(~(applies & pl.col("id").is_in(ids.implode())))
-    return tally
-
-
-def _rank(connection: sa.Connection, tally: pl.DataFrame, limit: int) -> list[Word]:
-    count = pl.col("count")
-    totals = tally.group_by("id").agg(count.sum()).filter(count > 0)
-    contenders = totals.filter(count >= count.top_k(limit).min())
-    ranked = contenders.join(_dictionary(connection, "id", contenders["id"]), on="id")
-    best = ranked.sort("count", "term", descending=[True, False]).head(limit)
-    return [Word(*row) for row in best.select("term", "count").iter_rows()]
+def _from_posts(found: Scan) -> Sequence[tuple[int, NDArray[Any]]]:
+    rows, ids = found.words.counted()
+    groups = found.groups[rows]
+    present = np.flatnonzero(np.bincount(found.groups, minlength=GROUPS)).tolist()
+    return [(group, np.bincount(ids[groups == group])) for group in present]

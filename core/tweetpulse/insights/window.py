@@ -12,6 +12,10 @@ from tweetpulse.batch import EARLIEST_TIME, LATEST_TIME
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.store import schema
 
+_MOST_STRAYS = 20
+_STRAY_BEYOND = 5
+"""Times the span of the other posts."""
+
 
 @dataclass(frozen=True)
 class Window:
@@ -30,12 +34,12 @@ class Window:
     def holds(self, time: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
         if self == EVERYTHING:
             return sa.true()
-        since, until = self._bounds()
+        since, until = self.bounds()
         return (time >= since) & (time < until)
 
     def pieces(self, spans: Sequence[int]) -> Iterator[tuple[int | None, "Window"]]:
         """Cut into whole buckets of each span, longest first, and edges whose span is None."""
-        since, until = self._bounds()
+        since, until = self.bounds()
         if since >= until:
             return
         if not spans or self == EVERYTHING:
@@ -50,19 +54,25 @@ class Window:
         yield from Window(since, first).pieces(shorter)
         yield from Window(last, until).pieces(shorter)
 
-    def _bounds(self) -> tuple[int, int]:
-        return max(self.since or 0, EARLIEST_TIME), LATEST_TIME if self.until is None else self.until
+    def bounds(self) -> tuple[int, int]:
+        until = LATEST_TIME if self.until is None else min(self.until, LATEST_TIME)
+        return max(self.since or 0, EARLIEST_TIME), until
 
 
 EVERYTHING = Window()
 
 
-def in_rollup(table: sa.Table, span: int, piece: Window) -> sa.ColumnElement[bool]:
-    return (table.c.topic_id == schema.ALL_TOPICS) & (table.c.span == span) & piece.holds(table.c.bucket)
-
-
 def extent(connection: sa.Connection) -> tuple[int, int] | None:
-    """The time of the first post and the instant after the last, or None if no post has a time."""
+    """The time of the first post and the instant after the last, or None if no post has a time.
+
+    A few posts that are far from all the others are left out, since one wild date would flatten a chart.
+    """
     time = schema.posts.c.created_at
-    first, last = (connection.scalar(sa.select(end(time))) for end in (sa.func.min, sa.func.max))
-    return None if first is None or last is None else (first, last + 1)
+    query = sa.select(time).where(time.is_not(None)).limit(10 * _MOST_STRAYS)
+    firsts, lasts = (connection.scalars(query.order_by(way(time))).all() for way in (sa.asc, sa.desc))
+    if not firsts:
+        return None
+    strays = max(len(firsts) // 10, len(firsts) > 3)
+    reach = _STRAY_BEYOND * max(lasts[strays] - firsts[strays], instants.DAY)
+    first = next(early for early in firsts if early >= firsts[strays] - reach)
+    return first, next(late for late in lasts if late <= lasts[strays] + reach) + 1

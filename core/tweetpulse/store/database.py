@@ -1,5 +1,6 @@
 """Opening a database, and its transactions."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,8 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from tweetpulse.errors import TweetpulseError, Unavailable
 from tweetpulse.store import schema
+
+log = logging.getLogger(__name__)
 
 _LOCK_WAIT_SECONDS = 60
 _WAL = "PRAGMA journal_mode = WAL"
@@ -76,10 +79,12 @@ class Store:
                 yield connection
         # The second kind comes from bulk statements, which go to the driver directly.
         except (DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
-            cause = str(getattr(error, "orig", error)).splitlines()[0][:300]
-            remedy = "its folder exists and can be written" if self._sqlite else "the server is running"
+            original, driver = getattr(error, "orig", error), self._engine.dialect.loaded_dbapi
+            cause = str(original).partition("\n")[0][:300]
+            remedy = "its folder can be written and has room" if self._sqlite else "the server is running"
             raise Unavailable(
-                f"Cannot use the database {self.name} ({cause}); check --db, and that {remedy}."
+                f"Cannot use the database {self.name} ({cause}); check --db, and that {remedy}.",
+                passing=isinstance(original, driver.OperationalError | driver.InterfaceError),
             ) from None
 
     def _migrate(self, create: bool) -> None:
@@ -97,6 +102,9 @@ class Store:
             raise self._absent()
 
         from alembic import command, config  # Slow to import, and seldom needed.
+        from alembic.migration import MigrationContext
+
+        from tweetpulse.store.holdings import Holdings
 
         if self._sqlite:
             self._switch_to_wal()
@@ -105,7 +113,12 @@ class Store:
         ) as connection:
             settings = config.Config(attributes={"connection": connection})
             settings.set_main_option("script_location", "tweetpulse.store:migrations")
+            # Another process may have done it while this one waited for the lock.
+            before = MigrationContext.configure(connection).get_current_revision()
             command.upgrade(settings, "head")
+            if before and before < schema.REBUILD_BELOW:
+                log.info("Upgrading %s, which takes about as long as storing its posts did.", self.name)
+                Holdings().rebuild(connection)
 
     def _switch_to_wal(self) -> None:
         """Unlike other writes, this fails at once if another process is making the same database."""

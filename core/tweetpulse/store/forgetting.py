@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import polars as pl
 import sqlalchemy as sa
 
-from tweetpulse.store import bulk, deletions, finding, schema, search
+from tweetpulse.store import bulk, deletions, finding, schema, search, state
 from tweetpulse.store.database import Store
 from tweetpulse.store.writer import Writer
-from tweetpulse.text.tokens import as_terms, terms
+from tweetpulse.text.tokens import as_mark, as_word
 from tweetpulse.topics.query import Authors
 
 # A shorter id may be a row number, and a shorter name a word, that any rejected row could hold by chance.
@@ -90,13 +90,15 @@ def _forget_rejects(
 
 
 def _forget_words(connection: sa.Connection, gone: pl.DataFrame) -> None:
-    """Take the words that no other post holds out of the dictionary."""
-    written = as_terms(gone.select(term=pl.col("tokens").explode()))["term"]
+    """Take the terms that no other post holds out of the dictionary."""
+    token = pl.col("token")
+    held = gone.select(
+        token=pl.concat_list("tokens", pl.col("lemmas").fill_null("").str.split(" ")).explode()
+    )
+    terms = held.select(pl.concat([as_word(token), as_mark(token)]).drop_nulls().unique()).to_series()
     unused = [
-        term
-        for term in pl.concat([written, terms(gone)["term"]]).unique()
-        if not search.any_holds(connection, [term, f"#{term}", search.LEMMA + term])
+        term for term in terms if not search.any_holds(connection, [term, f"#{term}", search.LEMMA + term])
     ]
     connection.execute(schema.terms.delete().where(bulk.among(connection, schema.terms.c.term, unused)))
-    connection.execute(schema.state.update().values(purged_at_change=schema.state.c.changes))
+    state.note_purge(connection)
     search.drop_removed(connection)

@@ -15,6 +15,8 @@ class Heartbeat:
     stored_at: int | None
     posts_per_second: float
     behind_seconds: float
+    cut_off: bool | None = False
+    """From the broker."""
 
 
 def beat(connection: sa.Connection, heartbeat: Heartbeat) -> None:

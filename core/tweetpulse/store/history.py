@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import polars as pl
 import sqlalchemy as sa
 
 from tweetpulse.store import bulk, finding, schema, topics
@@ -56,8 +55,7 @@ def match_history(store: Store, posts_at_once: int = POSTS_AT_ONCE) -> None:
             with writer.turn() as (connection, holdings):
                 if topic not in topics.every_topic(connection):
                     break  # It has been changed, or somebody else has done this part.
-                holdings.enrol(connection, topic.id, pl.Series(some))
+                holdings.enrol(connection, topic.id, some)
                 row = schema.topics.update().where(schema.topics.c.id == topic.id)
                 connection.execute(row.values(pending_below=reached))
-                connection.execute(schema.state.update().values(changes=schema.state.c.changes + 1))
             topic = replace(topic, pending_below=reached)

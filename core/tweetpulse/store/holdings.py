@@ -3,18 +3,24 @@
 import polars as pl
 import sqlalchemy as sa
 
-from tweetpulse.store import bulk, rollups, schema, search, term_counts, topics
+from tweetpulse.store import bulk, rollups, schema, search, state, term_counts, topics
 from tweetpulse.store.dictionary import Dictionary
+from tweetpulse.store.words import packed_words
 from tweetpulse.text.tokens import tokens
 
 _posts = schema.posts
-_COUNTED = ("seq", "created_at", "lang", "source", "label", "retweet", "tokens", "lemmas")
+_COUNTED = ("seq", "created_at", "lang", "source", "label", "retweet", "words")
+_POSTS_AT_ONCE = 20_000
 
 
-def stored(connection: sa.Connection, where: sa.ColumnElement[bool], *columns: str) -> pl.DataFrame:
-    """Posts with their `tokens`, in the order they were stored. `columns` defaults to all."""
-    query = sa.select(*(_posts.c[name] for name in columns or _posts.c.keys())).where(where)
-    return bulk.select(connection, query).sort("seq").with_columns(tokens=tokens(pl.col("text")))
+def stored(
+    connection: sa.Connection, where: sa.ColumnElement[bool], limit: int | None = None
+) -> pl.DataFrame:
+    """Posts with their `tokens` and the model's own `label`, in the order they were stored."""
+    posts = bulk.select(connection, sa.select(_posts).where(where).order_by(_posts.c.seq).limit(limit))
+    return posts.with_columns(
+        tokens=tokens(pl.col("text")), label=pl.coalesce("model_label", "label"), shown="label"
+    )
 
 
 def numbered(connection: sa.Connection, seqs: pl.Series) -> sa.ColumnElement[bool]:
@@ -30,92 +36,109 @@ class Holdings:
 
     def insert(self, connection: sa.Connection, posts: pl.DataFrame) -> None:
         """The posts are new, have a model's `label`, and carry their `tokens` and `lemmas`."""
-        if posts.is_empty():
-            return
-        state = schema.state
-        turn = state.update().values(last_seq=state.c.last_seq + posts.height).returning(state.c.last_seq)
-        last = connection.execute(turn).scalar_one()
-        posts = _corrected(connection, posts).with_columns(
-            seq=pl.int_range(last - posts.height + 1, last + 1)
-        )
-        bulk.insert(connection, _posts.name, posts.select(_posts.c.keys()))
-        search.add(connection, posts)
-        members = topics.match(posts, topics.every_topic(connection))
-        bulk.insert(connection, schema.post_topics.name, members)
-        self._count(connection, _with_all(posts, members), (posts, 1))
+        if posts.height:
+            last = state.take_seqs(connection, posts.height)
+            posts = self._completed(connection, posts).with_columns(
+                seq=pl.int_range(last - posts.height, last) + 1
+            )
+            bulk.insert(connection, _posts.name, posts.select(_posts.c.keys()))
+            _derive(connection, posts)
 
     def remove(self, connection: sa.Connection, seqs: pl.Series) -> pl.DataFrame:
-        """Returns the posts that were there."""
+        """Returns the posts that were there, as `stored` does."""
         posts = stored(connection, numbered(connection, seqs))
-        if not posts.is_empty():
+        if posts.height:
             members = topics.members(connection, posts["seq"])
             connection.execute(
                 schema.post_topics.delete().where(topics.members_among(connection, posts["seq"]))
             )
             connection.execute(_posts.delete().where(numbered(connection, posts["seq"])))
             search.remove(connection, posts)
-            self._count(connection, _with_all(posts, members), (posts, -1))
+            _count(connection, with_all(posts, members), (posts.with_columns(label="shown"), -1))
         return posts
 
     def relabel(self, connection: sa.Connection, posts: pl.DataFrame) -> None:
         """Give stored posts a model's new `label`, scores and `lemmas`, and the corrections that now hold."""
         # Any that were edited or deleted since they were read are gone from under their `seq`.
-        query = sa.select(_posts.c.seq, _posts.c.label, _posts.c.lemmas, _posts.c.import_id)
+        changeable = ("label", "lemmas", "words", "import_id")
+        query = sa.select(*(_posts.c[name] for name in ("seq", *changeable)))
         held = bulk.select(connection, query.where(numbered(connection, posts["seq"])))
-        before = posts.drop("label", "lemmas", "import_id").join(held, on="seq").sort("seq")
-        after = _corrected(connection, posts.join(held, on="seq", how="semi").sort("seq"))
+        if held.is_empty():
+            return
+        before = posts.drop(changeable).join(held, on="seq").sort("seq")
+        after = self._completed(connection, posts.join(held, on="seq", how="semi").sort("seq"))
         bulk.upsert(connection, _posts, after.with_columns(before["import_id"]).select(_posts.c.keys()))
         reworded = before["lemmas"].ne_missing(after["lemmas"])
         search.remove(connection, before.filter(reworded))
         search.add(connection, after.filter(reworded))
         moved = reworded | (before["label"] != after["label"])
         before, after = before.filter(moved), after.filter(moved)
-        members = _with_all(after, topics.members(connection, after["seq"]))
-        self._count(connection, members, (after, 1), (before, -1))
+        _count(
+            connection, with_all(after, topics.members(connection, after["seq"])), (after, 1), (before, -1)
+        )
 
     def enrol(self, connection: sa.Connection, topic_id: int, seqs: pl.Series) -> None:
         """Put stored posts, which are not in it yet, into a topic."""
-        posts = stored(connection, numbered(connection, seqs), "text", *(set(_COUNTED) - {"tokens"}))
-        members = posts.select(topic_id=pl.lit(topic_id, pl.Int64), seq="seq") if posts.height else None
-        if members is not None:
-            bulk.insert(connection, schema.post_topics.name, members)
-            self._count(connection, members, (posts, 1))
+        query = sa.select(*(_posts.c[name] for name in _COUNTED)).where(numbered(connection, seqs))
+        posts = bulk.select(connection, query)
+        members = posts.with_columns(topic_id=pl.lit(topic_id, pl.Int64)).select(topics.MEMBERS.names())
+        bulk.insert(connection, schema.post_topics.name, members)
+        _count(connection, members, (posts, 1))
 
-    def _count(
-        self, connection: sa.Connection, members: pl.DataFrame, *signed: tuple[pl.DataFrame, int]
-    ) -> None:
-        """Add each post's sign to the rollups of each topic that `members` gives it."""
-        state = schema.state
-        turn = state.update().values(changes=state.c.changes + 1)
-        change, purged_at = connection.execute(
-            turn.returning(state.c.changes, state.c.purged_at_change)
-        ).one()
-        if purged_at != self._purged_at:
+    def rebuild(self, connection: sa.Connection) -> None:
+        """Work out again everything that follows from the posts."""
+        for table in (schema.post_topics, schema.post_counts, schema.term_counts, schema.terms):
+            connection.execute(table.delete())
+        search.clear(connection)
+        connection.execute(schema.topics.update().values(pending_below=0))
+        state.note_purge(connection)
+        reached = 0
+        while (posts := stored(connection, _posts.c.seq > reached, _POSTS_AT_ONCE)).height:
+            posts = self._completed(connection, posts)
+            bulk.upsert(connection, _posts, posts.select(_posts.c.keys()))
+            _derive(connection, posts)
+            reached = posts["seq"][-1]
+
+    def _completed(self, connection: sa.Connection, posts: pl.DataFrame) -> pl.DataFrame:
+        """With `words`, and with any person's label in the place of the model's, which is `model_label`."""
+        if (purged_at := state.last_purge(connection)) != self._purged_at:
             self._dictionary, self._purged_at = Dictionary(), purged_at
-        changed = pl.concat(posts.select(*_COUNTED, sign=pl.lit(sign, pl.Int64)) for posts, sign in signed)
-        placed = changed.drop("tokens", "lemmas").with_row_index("row").join(members, on="seq")
-        rollups.count_posts(connection, placed)
-        term_counts.count_terms(connection, self._dictionary, changed, placed, change)
-        self._dictionary.add_written(connection, changed.filter(pl.col("lemmas").is_not_null())["tokens"])
-
-
-def _with_all(posts: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
-    everything = posts.with_columns(topic_id=pl.lit(schema.ALL_TOPICS, pl.Int64))
-    return pl.concat([everything.select(members.columns), members])
-
-
-def _corrected(connection: sa.Connection, posts: pl.DataFrame) -> pl.DataFrame:
-    """Where a person has given a label, put it in the model's place and keep that as `model_label`."""
-    table = schema.corrections
-    if connection.scalar(sa.select(table.c.key).limit(1)) is None:
-        return posts.with_columns(model_label=pl.lit(None, pl.String))
-    query = sa.select(table.c.key, table.c.label.label("given"))
-    given = bulk.select(connection, query.where(bulk.among(connection, table.c.key, posts["key"].to_list())))
-    return (
-        posts.join(given, on="key", how="left", maintain_order="left")
-        .with_columns(
+        posts = posts.with_columns(
+            packed_words(connection, self._dictionary, posts), model_label=pl.lit(None, pl.String)
+        )
+        table = schema.corrections
+        if connection.scalar(sa.select(table.c.key).limit(1)) is None:
+            return posts
+        query = sa.select(table.c.key, table.c.label.label("given"))
+        given = bulk.select(
+            connection, query.where(bulk.among(connection, table.c.key, posts["key"].to_list()))
+        )
+        return posts.join(given, on="key", how="left", maintain_order="left").with_columns(
             label=pl.coalesce("given", "label"),
             model_label=pl.when(pl.col("given").is_not_null()).then("label"),
         )
-        .drop("given")
+
+
+def _derive(connection: sa.Connection, posts: pl.DataFrame) -> None:
+    search.add(connection, posts)
+    members = topics.match(posts, topics.every_topic(connection))
+    bulk.insert(connection, schema.post_topics.name, members)
+    _count(connection, with_all(posts, members), (posts, 1))
+
+
+def _count(connection: sa.Connection, members: pl.DataFrame, *signed: tuple[pl.DataFrame, int]) -> None:
+    """Add each post's sign to the rollups of each topic that `members` gives it."""
+    change = state.note_change(connection)
+    changed = pl.concat(
+        posts.with_columns(sign=pl.lit(sign, pl.Int64)).select(*_COUNTED, "sign") for posts, sign in signed
     )
+    placed = changed.drop("words").with_row_index("row").join(members, on="seq")
+    if placed.height:
+        rollups.count_posts(connection, placed)
+        term_counts.count_terms(connection, changed["words"], placed, change)
+
+
+def with_all(posts: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+    """`members`, and every post as a member of the topic of all posts."""
+    everything = posts.with_columns(topic_id=pl.lit(schema.ALL_TOPICS, pl.Int64))
+    return pl.concat([everything.select(members.columns), members])

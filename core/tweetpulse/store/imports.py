@@ -6,7 +6,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from tweetpulse.batch import Checkpoint
-from tweetpulse.store import bulk, schema
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.store import bulk, schema, state
 from tweetpulse.store.database import Store
 from tweetpulse.store.writer import Writer
 
@@ -57,6 +58,8 @@ def undo(store: Store, import_id: int) -> tuple[int, int]:
     """
     writer = Writer(store)
     with store.writing() as connection:
+        if import_id not in (held.id for held in imports(connection)):
+            raise TweetpulseError(f"There is no import {import_id}; `tweetpulse imports list` shows them.")
         # Were this cut short, resuming the import would leave out the posts that have gone.
         connection.execute(_imports.update().where(_imports.c.id == import_id).values(options=None))
         connection.execute(_also.delete().where(_also.c.import_id == import_id))
@@ -70,7 +73,7 @@ def undo(store: Store, import_id: int) -> tuple[int, int]:
             if (posts := bulk.select(connection, query)).is_empty():
                 for column in (schema.outcomes.c.import_id, schema.rejects.c.import_id, _imports.c.id):
                     connection.execute(sa.delete(column.table).where(column == import_id))
-                connection.execute(schema.state.update().values(changes=schema.state.c.changes + 1))
+                state.note_change(connection)
                 return removed, kept
             others = sa.select(_also).where(bulk.among(connection, _also.c.key, posts["key"].to_list()))
             heirs = bulk.select(connection, others).group_by("key").agg(pl.min("import_id"))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from hashlib import blake2b
+from typing import Any
 
 import polars as pl
 import sqlalchemy as sa
@@ -18,6 +19,7 @@ REJECTED = "rejected"
 SKIPPED = "skipped: "
 """Followed by the reason."""
 DELETED = SKIPPED + "deleted"
+EXPIRED = SKIPPED + "older than the retention"
 
 
 def record(connection: sa.Connection, batch: Batch, post_outcomes: pl.DataFrame, now: int) -> None:
@@ -36,12 +38,24 @@ def record(connection: sa.Connection, batch: Batch, post_outcomes: pl.DataFrame,
     _keep_checkpoints(connection, batch.checkpoints, now)
 
 
-def account(connection: sa.Connection, import_ids: Collection[int]) -> Counter[str]:
-    """Rows by outcome, over these imports."""
+def account(connection: sa.Connection, import_ids: Collection[int] | None = None) -> Counter[str]:
+    """Rows by outcome, over these imports or over all."""
     table = schema.outcomes
     query = sa.select(table.c.outcome, sa.func.sum(table.c.rows)).group_by(table.c.outcome)
-    rows = connection.execute(query.where(bulk.among(connection, table.c.import_id, list(import_ids))))
+    if import_ids is not None:
+        query = query.where(bulk.among(connection, table.c.import_id, list(import_ids)))
+    rows = connection.execute(query)
     return Counter({outcome: int(count) for outcome, count in rows})
+
+
+def dead_letters(*columns: str) -> sa.Select[*tuple[Any, ...]]:
+    """The rejects that are Kafka messages."""
+    table = schema.rejects.c
+    return (
+        sa.select(*(table[name] for name in columns))
+        .where(table.message.is_not(None))
+        .order_by(table.place, table.line)
+    )
 
 
 def _keep_rejects(connection: sa.Connection, rejects: Sequence[Reject]) -> None:
@@ -50,8 +64,21 @@ def _keep_rejects(connection: sa.Connection, rejects: Sequence[Reject]) -> None:
         texts = {name: _storable(getattr(reject, name)) for name in ("place", "reason", "raw")}
         # Keyed by content, so that importing a file again adds nothing here either.
         digest = blake2b(f"{reject.place} {reject.line} {reject.raw}".encode(), digest_size=12).hexdigest()
-        rows[digest] = {"digest": digest, "import_id": reject.import_id, "line": reject.line, **texts}
-    bulk.insert(connection, schema.rejects.name, pl.DataFrame(list(rows.values())), "DO NOTHING")
+        rows[digest] = {
+            "digest": digest,
+            "import_id": reject.import_id,
+            "line": reject.line,
+            "message": reject.message,
+            **texts,
+        }
+    bulk.insert(
+        connection,
+        schema.rejects.name,
+        pl.DataFrame(list(rows.values()), schema_overrides={"message": pl.Binary})
+        if rows
+        else pl.DataFrame(),
+        "DO NOTHING",
+    )
 
 
 def _keep_checkpoints(connection: sa.Connection, checkpoints: Sequence[Checkpoint], now: int) -> None:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.model.folder import IMPORTED, ModelFolder, default_models, names_of, shipped_model
-from tweetpulse.store import cursors, schema
+from tweetpulse.store import cursors, schema, state
 from tweetpulse.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ def adopt_models(store: Store, wanted: Mapping[str, ModelFolder]) -> None:
         if not changed:
             return
         _keep(connection, {**held, **wanted})
-        end = connection.execute(sa.select(schema.state.c.last_seq)).scalar_one() + 1
+        end = state.take_seqs(connection, 0) + 1
         reached = cursors.positions(connection)
         cursors.move(
             connection, {RESCORING + lang: (reached.get(RESCORING + lang, 0), end) for lang in changed}
@@ -79,6 +79,12 @@ def unfinished(connection: sa.Connection) -> dict[str, int]:
         for name, position in cursors.positions(connection).items()
         if name.startswith(RESCORING) and position
     }
+
+
+def model_names(connection: sa.Connection) -> dict[str, str]:
+    """By language, without reading the models' files."""
+    names = connection.scalar(sa.select(schema.state.c.models)) or names_of(held_models(connection))
+    return {name.partition("-")[0]: name for name in names.split(" and ") if name}
 
 
 def check_models(connection: sa.Connection, names: str) -> None:

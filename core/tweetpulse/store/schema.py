@@ -17,6 +17,8 @@ from sqlalchemy import (
 )
 
 REVISION = "0003"
+REBUILD_BELOW = "0003"
+"""A database from before this revision has everything that follows from its posts worked out again."""
 ALL_TOPICS = 0
 MUTED = -1
 """The topic that holds the posts of muted authors. It has no name that a user can give."""
@@ -58,6 +60,7 @@ state = Table(
     _required("last_seq", BigInteger),
     Column("models", Text),
     Column("purged_at_change", BigInteger),
+    Column("days_kept", Integer),
 )
 
 posts = Table(
@@ -85,12 +88,13 @@ posts = Table(
     Column("negative", Double),
     Column("neutral", Double),
     Column("positive", Double),
-    # Kept, and not found again, so that a post leaves the word counts as it entered them.
     Column("lemmas", Text),
     Column("extra", Text),
     Column("delivered_for", Text),
     # Only on a post whose `label` is a person's.
     Column("model_label", Text),
+    # As `store.words` packs them. Kept, and not found again, so that a post leaves the counts as it entered.
+    Column("words", LargeBinary),
     Index("posts_by_key", "key", unique=True),
     Index("posts_by_time", "created_at"),
 )
@@ -158,6 +162,7 @@ rejects = Table(
     _required("line", BigInteger),
     _required("reason", Text),
     _required("raw", Text),
+    Column("message", LargeBinary),
 )
 
 cursors = Table("cursors", metadata, _key("name", Text), _required("position", BigInteger))
@@ -174,6 +179,7 @@ processors = Table(
     Column("stored_at", BigInteger),
     _required("posts_per_second", Double),
     _required("behind_seconds", Double),
+    Column("cut_off", Boolean),
 )
 
 # Posts whose `seq` is below `pending_below` have not been matched against the query yet.
@@ -199,11 +205,19 @@ corrections = Table(
     _key("key", Text),
     _required("label", Text),
     _required("made_at", BigInteger),
+    # The topic, if the post was drawn at random from one. Only such posts can measure the model.
+    Column("sampled_from", Integer),
 )
 
 # What each key's correction was before a step changed it, for undoing the step.
 correction_steps = Table(
-    "correction_steps", metadata, _key("step", BigInteger), _key("key", Text), Column("label", Text)
+    "correction_steps",
+    metadata,
+    _key("step", BigInteger),
+    _key("key", Text),
+    Column("label", Text),
+    Column("made_at", BigInteger),
+    Column("sampled_from", Integer),
 )
 
 # When a live source was reading for a topic.
@@ -236,4 +250,30 @@ spending = Table(
     _key("resource", Text),
     _required("reads", BigInteger),
     _required("microdollars", BigInteger),
+)
+
+# What the alerts have seen live. The chart's marks are not these: they are worked out from the counts.
+incidents = Table(
+    "incidents",
+    metadata,
+    _key("id", BigInteger),
+    _required("topic_id", Integer),
+    _required("kind", Text),
+    Column("source", Text),
+    _required("opened_at", BigInteger),
+    Column("closed_at", BigInteger),
+    _required("posts", BigInteger),
+    _required("expected", Double),
+    _required("minutes", Integer),
+)
+
+# A message is written when it is sent, so no post's text waits here. `target` is a digest of the address.
+outbox = Table(
+    "outbox",
+    metadata,
+    _key("event", Text),
+    _key("target", Text),
+    _required("made_at", BigInteger),
+    _required("attempts", Integer),
+    Column("due_at", BigInteger),
 )

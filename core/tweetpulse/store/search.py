@@ -41,6 +41,14 @@ def remove(connection: sa.Connection, posts: pl.DataFrame) -> None:
         )
 
 
+def clear(connection: sa.Connection) -> None:
+    connection.execute(
+        sa.insert(_index).values(post_search="delete-all")
+        if bulk.on_sqlite(connection)
+        else sa.delete(_index)
+    )
+
+
 def drop_removed(connection: sa.Connection) -> None:
     """SQLite's index otherwise keeps a removed post's tokens until it next merges that part."""
     if bulk.on_sqlite(connection):

@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 
 from tweetpulse.instants import HOUR
 from tweetpulse.store import bulk, schema
-from tweetpulse.store.dictionary import Dictionary
 from tweetpulse.store.rollups import CELL, cells
-from tweetpulse.text.tokens import terms
+from tweetpulse.store.words import Words
 
 TERM_SPANS = (HOUR,)
 _ENTRY = np.dtype([("term_id", "<i4"), ("posts", "<i4")])
@@ -28,18 +27,10 @@ def unpack(rows: Iterable[bytes]) -> NDArray[np.void]:
     return np.frombuffer(b"".join(rows), _ENTRY)
 
 
-def count_terms(
-    connection: sa.Connection, dictionary: Dictionary, posts: pl.DataFrame, placed: pl.DataFrame, change: int
-) -> None:
-    """Add each `sign` of `placed` to the count of each term of the post in its `row`."""
-    held = terms(posts)
-    if held.is_empty():
-        return
-    distinct = held["term"].unique()
-    term_ids = pl.col("term").replace_strict(
-        distinct, dictionary.ids(connection, distinct), return_dtype=pl.Int64
-    )
-    held = held.select("row", term_id=term_ids)
+def count_terms(connection: sa.Connection, words: pl.Series, placed: pl.DataFrame, change: int) -> None:
+    """Add each `sign` of `placed` to the count of each of the `words` in its `row`."""
+    rows, term_ids = Words.of(b"".join(words.to_list())).counted()
+    held = pl.DataFrame({"row": rows, "term_id": term_ids}).cast({"row": pl.UInt32})
     for span in TERM_SPANS:
         touched, numbers = _number_cells(cells(placed, span))
         _append(

@@ -8,7 +8,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from tweetpulse.errors import TweetpulseError
-from tweetpulse.store import bulk, schema
+from tweetpulse.store import bulk, schema, state
 from tweetpulse.topics.matching import Matcher
 from tweetpulse.topics.topic import Topic
 
@@ -63,7 +63,7 @@ def define(connection: sa.Connection, topic: Topic) -> bool:
     topic = replace(topic, id=held.id if held else topic.id or max([0, *(other.id for other in known)]) + 1)
     _clear(connection, topic.id, schema.post_topics, schema.post_counts, schema.term_counts)
     connection.execute(_topics.delete().where(_topics.c.id == topic.id))
-    stored = connection.execute(sa.select(schema.state.c.last_seq)).scalar_one()
+    stored = state.take_seqs(connection, 0)
     connection.execute(
         _topics.insert().values(
             id=topic.id,
@@ -112,4 +112,4 @@ def _among(known: Sequence[Topic], name: str) -> Topic | None:
 def _clear(connection: sa.Connection, topic_id: int, *tables: sa.Table) -> None:
     for table in tables:
         connection.execute(table.delete().where(table.c.topic_id == topic_id))
-    connection.execute(schema.state.update().values(changes=schema.state.c.changes + 1))
+    state.note_change(connection)

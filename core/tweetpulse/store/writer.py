@@ -7,7 +7,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from tweetpulse.batch import Batch
-from tweetpulse.store import bulk, cursors, deletions, ledger, schema
+from tweetpulse.store import bulk, cursors, deletions, ledger, retention, schema
 from tweetpulse.store.database import Store
 from tweetpulse.store.holdings import Holdings
 from tweetpulse.store.models import check_models
@@ -57,9 +57,13 @@ def _apply(connection: sa.Connection, holdings: Holdings, batch: Batch, now: int
     query = sa.select(table.c.key, table.c.seq, *named).where(bulk.among(connection, table.c.key, keys))
     held = bulk.select(connection, query)
 
-    judged = _judge(batch.posts.join(held, on="key", how="left", maintain_order="left"), deleted)
+    judged = _judge(
+        batch.posts.join(held, on="key", how="left", maintain_order="left"),
+        deleted,
+        retention.kept_from(connection, now),
+    )
     ledger.record(connection, batch, judged, now)
-    judged = _with_every_mark(judged.filter(pl.col("outcome") != ledger.DELETED))
+    judged = _with_every_mark(judged.filter(~pl.col("outcome").str.starts_with(ledger.SKIPPED)))
     kept = judged.filter(pl.col("outcome") != ledger.DUPLICATE).filter(pl.col("key").is_last_distinct())
     if kept.height < judged.height or kept["seq"].count():
         _note_other_imports(connection, judged, kept)
@@ -76,10 +80,10 @@ def _apply(connection: sa.Connection, holdings: Holdings, batch: Batch, now: int
     again = judged.filter(more_marks).join(kept, on="key", how="anti").select("seq", "delivered_for").unique()
     if again.height:
         posts = holdings.remove(connection, again["seq"]).drop("delivered_for").join(again, on="seq")
-        holdings.insert(connection, posts.with_columns(label=pl.coalesce("model_label", "label")))
+        holdings.insert(connection, posts)
 
 
-def _judge(posts: pl.DataFrame, deleted: pl.Series) -> pl.DataFrame:
+def _judge(posts: pl.DataFrame, deleted: pl.Series, kept_from: int) -> pl.DataFrame:
     """Add each post's `outcome`, as if they had come one by one."""
     newest = pl.col("held_version")
     if posts["key"].n_unique() < posts.height:
@@ -87,6 +91,8 @@ def _judge(posts: pl.DataFrame, deleted: pl.Series) -> pl.DataFrame:
     return posts.with_columns(
         outcome=pl.when(pl.col("key").is_in(deleted.implode()))
         .then(pl.lit(ledger.DELETED))
+        .when(pl.col("created_at") < kept_from)
+        .then(pl.lit(ledger.EXPIRED))
         .when(newest.is_null())
         .then(pl.lit(ledger.STORED))
         .when(pl.col("version") > newest)

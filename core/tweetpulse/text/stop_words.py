@@ -21,3 +21,8 @@ def stop_words(lang: str) -> frozenset[str]:
     """NLTK's list and our additions, both as lemmas are spelled and as tokens are."""
     words = listed_words(f"{lang}.nltk") | listed_words(lang)
     return words | frozenset(pl.select(tokens(pl.lit(" ".join(words)))).item())
+
+
+def no_subject() -> frozenset[str]:
+    """Words of tone, and words that could be said of anything, in every language."""
+    return frozenset().union(*(listed_words(f"{lang}.no-subject") for lang in LANGUAGES))

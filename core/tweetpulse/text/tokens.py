@@ -1,7 +1,5 @@
 """The one tokeniser behind search and word counts. Stored counts depend on it: a change needs a migration."""
 
-from typing import TypeVar
-
 import polars as pl
 
 from tweetpulse.text.clean import LINK, lower
@@ -12,8 +10,6 @@ _EMOJI = r"\p{Extended_Pictographic}"
 # Delta's is Delta and Turkcell'in is Turkcell, but won't is not won, nor O'Hare O.
 SUFFIX = rf"({_LETTER}{_LETTER})'(?:[\p{{L}}--t]\p{{L}}*|t\p{{L}}+)"
 MAX_TERM_CHARS = 60
-
-_Frame = TypeVar("_Frame", pl.DataFrame, pl.LazyFrame)
 
 
 def spellings(text: pl.Expr) -> pl.Expr:
@@ -35,18 +31,15 @@ def tokens(text: pl.Expr) -> pl.Expr:
     return spellings(fold(text))
 
 
-def terms(posts: pl.DataFrame) -> pl.DataFrame:
-    """One row (`row`, `term`) for each distinct word in each post's `lemmas`, or else its `tokens`.
+def as_word(token: pl.Expr) -> pl.Expr:
+    """The word that a token counts as, a tag's included; null for a mention, a number or a single letter."""
+    word = token.str.strip_prefix("#")
+    return pl.when(
+        word.str.contains(r"^[\p{N}_]*\p{L}"), word.str.len_chars().is_between(2, MAX_TERM_CHARS)
+    ).then(word)
 
-    A tag counts as its word.
-    """
-    words = posts.lazy().select(term=pl.coalesce(pl.col("lemmas").str.split(" "), "tokens"))
-    return as_terms(words.with_row_index("row").explode("term")).unique().collect()
 
-
-def as_terms(tokens: _Frame) -> _Frame:
-    """Keep the rows whose `term` is a word, and take the sign off tags."""
-    term = pl.col("term")
-    return tokens.with_columns(term.str.strip_prefix("#")).filter(
-        term.str.contains(r"^[\p{N}_]*\p{L}"), term.str.len_chars().is_between(2, MAX_TERM_CHARS)
-    )
+def as_mark(token: pl.Expr) -> pl.Expr:
+    """The token if it is a tag or an emoji, and otherwise null."""
+    tag = token.str.starts_with("#") & as_word(token).is_not_null()
+    return pl.when(tag | token.str.contains(f"^{_EMOJI}$")).then(token)

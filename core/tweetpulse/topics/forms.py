@@ -11,7 +11,7 @@ from tweetpulse.topics.query import Word
 
 # The endings of a Turkish noun, in their order. Vowel harmony is not checked, since it follows how a foreign
 # name is said and not how it is spelled: vodafonedan, thyye.
-_ENDINGS = re.compile(
+ENDINGS = re.compile(
     "(?:[cç]I|lI|sIz)?"  # -ist, with, without
     "(?:lAr)?"  # plural
     "(?:I?[mn](?:Iz)?|[sy]?I)?"  # whose
@@ -23,7 +23,7 @@ _ENDINGS = re.compile(
 _SOFTENED = {"p": "b", "t": "d", "ç": "c", "k": "ğg"}
 _VOWELS = tuple("aeiuü")
 _SHORTEST_STEM = 3
-_SHORTEST_STEM_ELSEWHERE = 4
+SHORTEST_STEM_ELSEWHERE = 4
 # The tokeniser takes such an ending off, except after a single letter: AT&T's, H&M'den.
 _AFTER_APOSTROPHE = re.compile(r"'(?!t$)\w+")
 
@@ -57,7 +57,7 @@ def forms(word: Word, known: Iterable[str]) -> Forms:
             found.anywhere.extend((form, f"#{form}"))
         elif _is_inflected(stem, form):
             # A post of two or three words may be Turkish whatever language it was given.
-            unmistakable = len(stem) >= _SHORTEST_STEM_ELSEWHERE and form not in _english_words()
+            unmistakable = len(stem) >= SHORTEST_STEM_ELSEWHERE and form not in _english_words()
             (found.anywhere if unmistakable else found.in_turkish).extend((form, f"#{form}"))
     return found
 
@@ -67,7 +67,7 @@ def _is_inflected(stem: str, form: str) -> bool:
     softened = (
         ending.startswith(_VOWELS) and head[:-1] == stem[:-1] and head[-1] in _SOFTENED.get(stem[-1], "")
     )
-    return (head == stem or softened) and _ENDINGS.fullmatch(ending) is not None
+    return (head == stem or softened) and ENDINGS.fullmatch(ending) is not None
 
 
 @cache

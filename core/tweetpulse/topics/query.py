@@ -74,6 +74,7 @@ class QueryError(TweetpulseError):
     """The message is the fault, then the query with a mark under the place."""
 
     def __init__(self, text: str, position: int, fault: str) -> None:
+        self.fault, self.position = fault, position
         start = max(0, position - _SHOWN_AROUND)
         shown = re.sub(r"\s", " ", text[start : position + _SHOWN_AROUND])
         super().__init__(

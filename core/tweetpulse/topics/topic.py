@@ -25,12 +25,15 @@ class Topic:
     def checked(cls, name: str, query: str, own_accounts: Iterable[str] = ()) -> "Topic":
         """Raises a `TweetpulseError` for a name or a query that cannot be used."""
         name = name.strip()
-        if not (0 < len(name) <= _MAX_NAME_CHARS and name.isprintable()) or "=" in name:
+        if not (0 < len(name) <= _MAX_NAME_CHARS and name.isprintable()) or {"=", ","} & set(name):
             raise TweetpulseError(
-                f"{name[:80]!r} cannot name a topic; use 1 to {_MAX_NAME_CHARS} characters, without =."
+                f"{name[:80]!r} cannot name a topic; use 1 to {_MAX_NAME_CHARS} characters, without = or commas."
             )
         parse(query)
         return cls(name, query.strip(), account_names(own_accounts))
+
+    def described(self) -> dict[str, object]:
+        return {"name": self.name, "query": self.query, "own_accounts": self.own_accounts}
 
     @property
     def mark(self) -> str:

@@ -1,14 +1,10 @@
-"""What topics, live sources, undoing and corrections need."""
+"""What topics, live sources, undoing, corrections and alerts need."""
 
-import polars as pl
 import sqlalchemy as sa
 from alembic import op
-from sqlalchemy import BigInteger, Text
+from sqlalchemy import BigInteger, Boolean, Double, Integer, LargeBinary, Text
 
-from tweetpulse.store import bulk
-from tweetpulse.store.dictionary import Dictionary
 from tweetpulse.store.migrations.tables import create
-from tweetpulse.text.tokens import tokens
 
 revision = "0003"
 down_revision = "0002"
@@ -16,8 +12,11 @@ down_revision = "0002"
 
 def upgrade() -> None:
     for table, columns in {
-        "state": {"purged_at_change": BigInteger},
-        "posts": dict.fromkeys(["extra", "delivered_for", "model_label"], Text),
+        "state": {"purged_at_change": BigInteger, "days_kept": Integer},
+        "rejects": {"message": LargeBinary},
+        "posts": dict.fromkeys(["extra", "delivered_for", "model_label"], Text) | {"words": LargeBinary},
+        "corrections": {"sampled_from": Integer},
+        "processors": {"cut_off": Boolean},
         "deletions": {"before": BigInteger},
         "imports": {"options": Text, "part": BigInteger},
         "topics": {"own_accounts": Text, "pending_below": BigInteger},
@@ -27,7 +26,11 @@ def upgrade() -> None:
     op.execute("CREATE INDEX edited_posts ON posts (id) WHERE version > 0")
     op.execute("CREATE INDEX bluesky_posts ON posts (author_id) WHERE platform = 'bluesky'")
     create("also_imported", {"key": Text, "import_id": BigInteger}, sqlite_with_rowid=False)
-    create("correction_steps", {"step": BigInteger, "key": Text}, optional={"label": Text})
+    create(
+        "correction_steps",
+        {"step": BigInteger, "key": Text},
+        optional={"label": Text, "made_at": BigInteger, "sampled_from": Integer},
+    )
     create(
         "sources",
         {"name": Text},
@@ -38,9 +41,27 @@ def upgrade() -> None:
     create(
         "spending", {"day": BigInteger, "resource": Text}, {"reads": BigInteger, "microdollars": BigInteger}
     )
+    create(
+        "incidents",
+        {"id": BigInteger},
+        {
+            "topic_id": Integer,
+            "kind": Text,
+            "opened_at": BigInteger,
+            "posts": BigInteger,
+            "expected": Double,
+            "minutes": Integer,
+        },
+        {"source": Text, "closed_at": BigInteger},
+    )
+    create(
+        "outbox",
+        {"event": Text, "target": Text},
+        {"made_at": BigInteger, "attempts": Integer},
+        {"due_at": BigInteger},
+    )
 
-    connection = op.get_bind()
-    if not bulk.on_sqlite(connection):
+    if op.get_bind().dialect.name == "postgresql":
         # Unlike an array's index, these two can look a word up by its start.
         op.execute("DROP INDEX post_search_by_token")
         op.execute(
@@ -48,8 +69,3 @@ def upgrade() -> None:
             "USING gin (array_to_tsvector(array_remove(string_to_array(tokens, ' '), '')))"
         )
         op.execute('ALTER TABLE terms ALTER term TYPE TEXT COLLATE "C"')
-    # Posts with lemmas had only those in the dictionary, and queries look for words as they are written.
-    posts = sa.table("posts", sa.column("text", Text), sa.column("lemmas"))
-    dictionary = Dictionary()
-    for page in bulk.pages(connection, sa.select(posts.c.text).where(posts.c.lemmas.is_not(None))):
-        dictionary.add_written(connection, page.select(tokens(pl.col("text"))).to_series())

@@ -1,0 +1,36 @@
+"""Options turned into alert rules and their delivery."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+
+from tweetpulse.alerts.incidents import Rules
+from tweetpulse.alerts.messages import Author
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.instants import zone_named
+from tweetpulse.store.database import Store
+from tweetpulse.wording import Voice
+from tweetpulse_processor.alerting import Alerting
+from tweetpulse_processor.delivery import targets_at
+
+
+def rules_from(arguments: Namespace) -> Rules:
+    return Rules(
+        zone=zone_named(arguments.timezone),
+        least_posts=arguments.alert_min_posts,
+        ratio=arguments.alert_ratio,
+    )
+
+
+def author_from(arguments: Namespace) -> Author:
+    options = vars(arguments)
+    own = f"http://{options.get('public_name') or 'localhost'}:{options.get('port') or 8050}/"
+    return Author(Voice(arguments.locale or "en"), zone_named(arguments.timezone), arguments.page_url or own)
+
+
+def alerting_from(arguments: Namespace) -> Callable[[Store], Alerting]:
+    """Raises for options that cannot be used, before there is a database."""
+    if arguments.digest and not arguments.alert_url:
+        raise TweetpulseError("--digest has nowhere to go; add --alert-url.")
+    rules, author, targets = rules_from(arguments), author_from(arguments), targets_at(arguments.alert_url)
+    return partial(Alerting, rules=rules, author=author, targets=targets, digest=arguments.digest)

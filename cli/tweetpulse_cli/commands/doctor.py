@@ -1,0 +1,99 @@
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import closing
+
+import polars as pl
+
+from tweetpulse import instants
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.insights.status import status
+from tweetpulse.model.folder import default_models
+from tweetpulse.model.scorer import Scorer
+from tweetpulse.store import models
+from tweetpulse.store.checking import differences
+from tweetpulse.store.database import Store
+from tweetpulse.store.writer import Writer
+from tweetpulse_cli.live_wiring import check_tokens
+from tweetpulse_cli.logs import disarmed
+from tweetpulse_cli.tracking import tracked_from
+from tweetpulse_cli.wiring import kafka_from
+from tweetpulse_processor.delivery import targets_at
+
+
+def execute(arguments: Namespace) -> None:
+    passed = [_check("settings", lambda: _settings(arguments)), _check("broker", lambda: _broker(arguments))]
+    passed.append(_check("tokens", lambda: check_tokens(arguments)))
+    stores: list[Store] = []
+
+    def database() -> str:
+        stores.append(Store(arguments.db, create=False))
+        return stores[0].name
+
+    passed.append(_check("database", database))
+    for store in stores:
+        with closing(store):
+            passed += [
+                _check("models", lambda: _models(stores[0])),
+                _check("running", lambda: _running(stores[0])),
+            ]
+            passed.append(_check("counts", lambda: _counts(stores[0], rebuild=arguments.rebuild)))
+    if not all(passed):
+        raise TweetpulseError(f"{passed.count(False)} of {len(passed)} checks failed.")
+
+
+def _check(name: str, look: Callable[[], str]) -> bool:
+    try:
+        passed, said = True, look()
+    except TweetpulseError as error:
+        passed, said = False, str(error)
+    print(disarmed(f"{'ok' if passed else 'FAILED':<8}{name:<10}{said}"), flush=True)
+    return passed
+
+
+def _settings(arguments: Namespace) -> str:
+    zone, topics = instants.zone_named(arguments.timezone), tracked_from(arguments)
+    return f"zone {zone.key}, {len(topics)} tracked topics, {len(targets_at(arguments.alert_url))} alert addresses"
+
+
+def _broker(arguments: Namespace) -> str:
+    if not arguments.kafka:
+        return "none is set"
+    from tweetpulse.bus.kafka_cluster import ensure_topic
+
+    settings = kafka_from(arguments)
+    return f"{settings.topic} has {ensure_topic(settings, create=False).partitions} partitions"
+
+
+def _models(store: Store) -> str:
+    with store.reading() as connection:
+        held, waiting = models.held_models(connection) or default_models(), models.unfinished(connection)
+    scorer = Scorer(held)
+    scorer.score(pl.DataFrame({"text": "ok", "lang": list(held)}))
+    if waiting:
+        raise TweetpulseError("Some posts still have an earlier model's label; run `tweetpulse rescore`.")
+    return scorer.names
+
+
+def _running(store: Store) -> str:
+    with store.reading() as connection:
+        now = status(connection, instants.now())
+    faults = [f"{source.name}: {source.detail}" for source in now.sources if source.state == "failed"]
+    faults += [f"{now.alerts_unsent} alerts cannot be sent; try `tweetpulse alerts test`."] * bool(
+        now.alerts_unsent
+    )
+    if faults:
+        raise TweetpulseError(" ".join(faults))
+    return f"{now.processors} processors, {len(now.sources)} live sources"
+
+
+def _counts(store: Store, *, rebuild: bool) -> str:
+    if rebuild:
+        with Writer(store).turn() as (connection, holdings):
+            holdings.rebuild(connection)
+    with store.reading() as connection:
+        posts, found = differences(connection)
+    if found:
+        raise TweetpulseError(
+            f"These differ from the posts: {'; '.join(found)}. `doctor --rebuild` mends them."
+        )
+    return f"{'rebuilt, and ' * rebuild}equal to those worked out from {posts:,} posts"

@@ -1,0 +1,19 @@
+"""Looking after a database."""
+
+from argparse import ArgumentParser as Parser
+
+from tweetpulse_cli.options.types import COUNT
+
+
+def doctor(parser: Parser) -> None:
+    parser.add_argument(
+        "--rebuild", action="store_true", help="work the counts and the index out again from the posts"
+    )
+
+
+def backup(parser: Parser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the copy, which must not exist yet")
+
+
+def days(parser: Parser) -> None:
+    parser.add_argument("days", type=COUNT, metavar="DAYS", help="how long posts are kept, by their own time")

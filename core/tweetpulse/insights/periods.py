@@ -1,0 +1,71 @@
+"""The period that a selection covers, and the one it is compared with."""
+
+from dataclasses import dataclass
+
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.insights.counts import label_counts
+from tweetpulse.insights.gaps import gaps
+from tweetpulse.insights.intervals import LEAST_POSTS, net_margin
+from tweetpulse.insights.window import Window, extent
+from tweetpulse.labels import net_sentiment, scored_total
+
+
+@dataclass(frozen=True)
+class Periods:
+    before: Chosen
+    after: Chosen
+    within: bool
+    """True if they are the two halves of the selection, which has no start and so nothing before it."""
+
+
+@dataclass(frozen=True)
+class Change:
+    points: float
+    margin: float
+    """Half the width of its 95% interval, from the number of posts alone."""
+    posts: float | None
+    """The change in volume, as a share of the earlier; None if a source was down in either period."""
+    within: bool
+
+
+def period_of(chosen: Chosen) -> tuple[int, int] | None:
+    """The window, with the stored posts' own ends where it is open; None if none has a time."""
+    since, until = chosen.window.since, chosen.window.until
+    if since is None or until is None:
+        if not (stored := extent(chosen.connection)):
+            return None
+        since, until = stored[0] if since is None else since, stored[1] if until is None else until
+    return (since, until) if since < until else None
+
+
+def periods(chosen: Chosen) -> Periods | None:
+    if not (period := period_of(chosen)):
+        return None
+    since, until = period
+    within = chosen.window.since is None
+    middle = (since + until) // 2 if within else since
+    before = chosen.but(window=Window(2 * middle - until, middle))
+    return Periods(before, chosen.but(window=Window(middle, until)) if within else chosen, within)
+
+
+def net_change(compared: Periods | None) -> Change | None:
+    """None if either period has too few scored posts."""
+    if not compared:
+        return None
+    before, after = label_counts(compared.before), label_counts(compared.after)
+    if min(scored_total(before), scored_total(after)) < LEAST_POSTS:
+        return None
+    whole = not (gaps(compared.before) or gaps(compared.after)) and starts_in_history(compared)
+    return Change(
+        (net_sentiment(after) or 0) - (net_sentiment(before) or 0),
+        (net_margin(before) ** 2 + net_margin(after) ** 2) ** 0.5,
+        sum(after.values()) / sum(before.values()) - 1 if whole else None,
+        compared.within,
+    )
+
+
+def starts_in_history(compared: Periods) -> bool:
+    """Whether the stored posts reach back over nearly all of the earlier period."""
+    since, until = compared.before.window.bounds()
+    stored = extent(compared.before.connection)
+    return stored is not None and stored[0] <= since + (until - since) // 20

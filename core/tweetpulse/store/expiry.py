@@ -1,0 +1,35 @@
+"""Removing the posts that are older than the retention allows, with their counts."""
+
+from collections.abc import Iterator
+
+import sqlalchemy as sa
+
+from tweetpulse.store import bulk, retention, schema
+from tweetpulse.store.database import Store
+from tweetpulse.store.writer import Writer
+
+_POSTS_AT_ONCE = 10_000
+_posts = schema.posts
+
+
+def expire(store: Store, now: int) -> Iterator[int]:
+    """Yields the size of each batch once it is committed. Posts without a time stay."""
+    writer = Writer(store)
+    while True:
+        with store.reading() as connection:
+            oldest = connection.scalar(sa.select(sa.func.min(_posts.c.created_at)))
+            if oldest is None or oldest >= retention.kept_from(connection, now):
+                return
+        with writer.turn() as (connection, holdings):
+            start = retention.kept_from(connection, now)
+            old = sa.select(_posts.c.seq).where(_posts.c.created_at < start).limit(_POSTS_AT_ONCE)
+            gone = holdings.remove(connection, bulk.select(connection, old)["seq"])
+            for table in (schema.also_imported, schema.corrections, schema.correction_steps):
+                connection.execute(
+                    table.delete().where(bulk.among(connection, table.c.key, gone["key"].to_list()))
+                )
+            if connection.scalar(old.limit(1)) is None:
+                # What is left of these adds up to nothing.
+                for rollup in (schema.post_counts, schema.term_counts):
+                    connection.execute(rollup.delete().where(rollup.c.bucket.between(0, start - 1)))
+        yield gone.height

@@ -1,0 +1,32 @@
+"""The database's counters."""
+
+import sqlalchemy as sa
+
+from tweetpulse.store import schema
+
+_state = schema.state
+
+
+def changes(connection: sa.Connection) -> int:
+    """A number that grows whenever any figure may have changed."""
+    return int(connection.execute(sa.select(_state.c.changes)).scalar_one())
+
+
+def note_change(connection: sa.Connection) -> int:
+    turn = _state.update().values(changes=_state.c.changes + 1).returning(_state.c.changes)
+    return int(connection.execute(turn).scalar_one())
+
+
+def take_seqs(connection: sa.Connection, posts: int) -> int:
+    """The `seq` of the last of so many new posts; with none, of the last post ever stored."""
+    turn = _state.update().values(last_seq=_state.c.last_seq + posts).returning(_state.c.last_seq)
+    return int(connection.execute(turn).scalar_one())
+
+
+def note_purge(connection: sa.Connection) -> None:
+    """Terms have left the dictionary, so every writer must forget the ids it knows."""
+    connection.execute(_state.update().values(purged_at_change=note_change(connection)))
+
+
+def last_purge(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(_state.c.purged_at_change)) or 0

@@ -1,0 +1,113 @@
+"""The endpoints that change something. The page's buttons call these too."""
+
+from typing import Literal
+
+import msgspec
+from flask import request
+
+from tweetpulse.database import Filters
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.store import imports
+from tweetpulse_dashboard.api.endpoint import Endpoint
+from tweetpulse_dashboard.site import Site
+from tweetpulse_dashboard.uploads import MAX_UPLOAD_BYTES, Choices, Uploads
+
+Label = Literal["negative", "neutral", "positive"]
+
+
+class Changed(msgspec.Struct):
+    posts: int
+
+
+class Definition(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    query: str
+    own_accounts: list[str] = []
+
+
+class Correction(msgspec.Struct, forbid_unknown_fields=True):
+    label: Label | None
+    """Null gives the posts back to the model."""
+    keys: list[str] | Literal["all"]
+
+
+class Review(msgspec.Struct, forbid_unknown_fields=True):
+    labels: dict[str, Label]
+    topic: str | None = None
+
+
+class Muting(msgspec.Struct, forbid_unknown_fields=True):
+    authors: list[str]
+    muted: bool = True
+
+
+def save_topic(site: Site, body: Definition) -> Changed:
+    """Add a topic, or change the one of that name."""
+    site.database.add_topic(body.name, body.query, own_accounts=body.own_accounts)
+    return Changed(site.database.count(topic=body.name))
+
+
+def remove_topic(site: Site, *, name: str) -> Changed:
+    """Remove a topic. Its posts stay."""
+    site.database.remove_topic(name)
+    return Changed(0)
+
+
+def correct(site: Site, filters: Filters, body: Correction) -> Changed:
+    """Relabel the posts with these keys, or with `all` every post that the filters choose."""
+    if body.keys == "all":
+        return Changed(site.database.correct_all(body.label, **filters))
+    return Changed(site.database.correct(dict.fromkeys(body.keys, body.label)))
+
+
+def review(site: Site, body: Review) -> Changed:
+    """Label posts from /api/sample, by key."""
+    return Changed(site.database.review(body.labels, topic=body.topic))
+
+
+def undo(site: Site) -> Changed:
+    """Take back the latest correction or review."""
+    return Changed(site.database.undo())
+
+
+def mute(site: Site, body: Muting) -> Changed:
+    """Leave authors out of every figure, or let them back in."""
+    before = site.database.count()
+    site.database.mute(body.authors, muted=body.muted)
+    return Changed(abs(site.database.count() - before))
+
+
+def remove_import(site: Site, *, id: int) -> Changed:
+    """Undo an import."""
+    return Changed(imports.undo(site.database.store, id)[0])
+
+
+def upload(site: Site, *, name: str) -> dict[str, str]:
+    """Take the request's body as an archive, and give its `id`. Nothing is stored yet."""
+    request.max_content_length = MAX_UPLOAD_BYTES
+    return {"id": _uploads(site).take(name, request.stream)}
+
+
+def start_import(site: Site, body: Choices, *, id: str) -> dict[str, str]:
+    """Start importing an uploaded archive."""
+    _uploads(site).start(id, body)
+    return {"id": id}
+
+
+def _uploads(site: Site) -> Uploads:
+    if not site.uploads:
+        raise TweetpulseError("This dashboard takes no files; use `tweetpulse run FILE`.")
+    return site.uploads
+
+
+ENDPOINTS = (
+    Endpoint("PUT", "/api/topics", save_topic),
+    Endpoint("DELETE", "/api/topics", remove_topic),
+    Endpoint("POST", "/api/corrections", correct),
+    Endpoint("POST", "/api/reviews", review),
+    Endpoint("POST", "/api/undo", undo),
+    Endpoint("POST", "/api/muted", mute),
+    Endpoint("POST", "/api/uploads", upload),
+    Endpoint("POST", "/api/imports", start_import),
+    Endpoint("DELETE", "/api/imports", remove_import),
+)

@@ -1,0 +1,27 @@
+"""What one running dashboard is set up with."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from tweetpulse import instants
+from tweetpulse.alerts.incidents import Rules
+from tweetpulse.database import Database
+from tweetpulse_dashboard.sharing import Shared
+from tweetpulse_dashboard.uploads import Uploads
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    database: Database
+    rules: Rules
+    title: str | None = None
+    locale: str | None = None
+    """Without one, each viewer's browser chooses."""
+    host_names: Collection[str] = ()
+    """Answered to, besides loopback's."""
+    password: str | None = field(default=None, repr=False)
+    api_token: str | None = field(default=None, repr=False)
+    read_only: bool = False
+    uploads: Uploads | None = None
+    clock: Callable[[], int] = instants.now
+    shared: Shared = field(default_factory=Shared)

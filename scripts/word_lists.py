@@ -1,0 +1,80 @@
+"""Write the two generated English word lists: `word_lists.py POSTS.csv.gz`, with a `text` column.
+
+Stored word counts depend on en.families.txt, so a new one needs a migration that rebuilds them.
+"""
+
+import json
+import sys
+import textwrap
+from collections import defaultdict
+from pathlib import Path
+
+import polars as pl
+from nltk.stem.snowball import EnglishStemmer
+
+from tweetpulse.model.folder import TOKENIZER, shipped_model
+from tweetpulse.text.families import FAMILY_SIZE
+from tweetpulse.text.stop_words import stop_words
+from tweetpulse.text.tokens import tokens
+from tweetpulse.topics.forms import ENDINGS, SHORTEST_STEM_ELSEWHERE
+
+FOLDER = Path(__file__).parents[1] / "core/tweetpulse/text/languages"
+# They look like forms of a shorter word, and are not.
+APART = """goods means windows united evening morning wedding building ceiling clothing earring herring pudding
+    amazing boring interesting stunning outstanding shocking annoying disappointing disgusting amazed
+    bored arms customs glasses manners minutes odds savings seconds spirits sales shorts ages states giants
+    lightning marketing meeting feed seed need wicked naked rugged wounded founded landing parking training"""
+
+
+def bases_of(form):
+    """Likeliest first: `rated` is of `rate` and not of `rat`."""
+    if form.endswith(("ies", "ied")):
+        yield form[:-3] + "y"
+    if form.endswith("s") and not form.endswith("ss"):
+        yield form[:-1]
+    if form.endswith(("ses", "xes", "zes", "ches", "shes", "oes")):
+        yield form[:-2]
+    for ending in ("ed", "ing"):
+        if form.endswith(ending) and len(stem := form.removesuffix(ending)) > 2:
+            yield from (stem + "e", stem, *([stem[:-1]] if stem[-1] == stem[-2] else []))
+
+
+def families(known, counts):
+    stem, apart = EnglishStemmer().stem, stop_words("en")
+    bases = {word for word in known | {w for w, n in counts.items() if n >= 15} if len(word) > 2} - apart
+    base_of = {}
+    for form in sorted((known | {w for w, n in counts.items() if n >= 2}) - apart - set(APART.split())):
+        fitting = [base for base in bases_of(form) if base in bases and stem(base) == stem(form)]
+        if fitting:
+            base_of[form] = max(fitting, key=lambda base: (base in known, counts.get(base, 0)))
+    members = defaultdict(list)
+    for form, base in base_of.items():
+        members[base_of.get(base, base)].append(form)
+    return [[base, *forms][:FAMILY_SIZE] for base, forms in sorted(members.items()) if base not in base_of]
+
+
+def main(posts):
+    vocabulary = json.loads(shipped_model("en", "accurate").files[TOKENIZER])["model"]["vocab"]
+    known = {word for word in vocabulary if word.isascii() and word.isalpha()}
+    words = pl.read_csv(posts).select(word=tokens(pl.col("text")).list.unique().explode())["word"]
+    counts = dict(words.filter(words.str.contains("^[a-z]+$")).value_counts().iter_rows())
+    (FOLDER / "en.families.txt").write_text(
+        "# English words with their regular forms, written by scripts/word_lists.py with NLTK's stemmer.\n"
+        "# The words are BERT's vocabulary (Google, Apache-2.0) and the training posts' commoner ones.\n"
+        + "".join(" ".join(family) + "\n" for family in families(known, counts))
+    )
+    alike = [
+        word
+        for word in sorted(known)
+        if any(ENDINGS.fullmatch(word[cut:]) for cut in range(SHORTEST_STEM_ELSEWHERE, len(word)))
+    ]
+    (FOLDER / "en.lookalikes.txt").write_text(
+        "# English words that end as a Turkish noun can, so that `plan` does not find `plane`.\n"
+        "# Written by scripts/word_lists.py from BERT's vocabulary (Google, Apache-2.0).\n"
+        + textwrap.fill(" ".join(alike), 110)
+        + "\n"
+    )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
