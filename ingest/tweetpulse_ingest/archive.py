@@ -1,34 +1,33 @@
-"""One archive file as batches, with every row accounted for."""
+"""One archive as batches, with every row accounted for."""
 
 import hashlib
+import math
 import secrets
 import threading
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import chain
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 import polars as pl
-from msgspec.structs import replace
+from msgspec import structs
 
-from tweetpulse.batch import MAX_RAW_CHARS, Batch, Checkpoint, Reject, as_posts, deletions_of, faults
+from tweetpulse.batch import MAX_RAW_CHARS, Batch, Checkpoint, Reject, deletions_of
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.keys import fill_keys
-from tweetpulse.tables.delimited import BrokenRow
-from tweetpulse.tables.lines import TextFile
-from tweetpulse.text.clean import unescape
-from tweetpulse_ingest.formats import Format, ReadOptions, Stretch, csv_table, twitter_v1
-
-FORMATS: Sequence[Format] = (twitter_v1, csv_table)
-"""Tried in order; the last takes anything."""
-SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
-
-_PACKED = {
-    b"PK\x03\x04": "a zip or Excel file",
-    b"BZh9": "bzip2",
-    b"\x28\xb5\x2f\xfd": "zstd",
-    b"PAR1": "Parquet",
-}
+from tweetpulse.tables.columns import MissingColumn, NoPosts
+from tweetpulse.tables.containers import Member, Origin
+from tweetpulse.tables.lines import check_encoding
+from tweetpulse.tables.streams import Stopped
+from tweetpulse_ingest import finding
+from tweetpulse_ingest.formats import ReadOptions
+from tweetpulse_ingest.formats.personal_archive import is_post_file
+from tweetpulse_ingest.readers import choosing
+from tweetpulse_ingest.readers.checking import checked
+from tweetpulse_ingest.readers.json_file import Unrecognised
+from tweetpulse_ingest.readers.stretch import Stretch
 
 
 def new_import_id() -> int:
@@ -36,103 +35,142 @@ def new_import_id() -> int:
     return 1 + secrets.randbits(47)
 
 
-def files_in(paths: Sequence[str]) -> list[str]:
-    """The paths, with each folder replaced by the archives under it."""
-    files = []
+def archives_in(paths: Sequence[str], options: ReadOptions) -> list["Archive"]:
+    """One for each path, or for each file under a folder."""
+    archives = []
     for path in paths:
         if not Path(path).is_dir():
-            files.append(path)
-        elif found := [
-            str(file)
-            for file in sorted(Path(path).rglob("[!.]*"))
-            if file.name.lower().removesuffix(".gz").endswith(SUFFIXES) and file.is_file()
-        ]:
-            files += found
-        else:
-            raise TweetpulseError(f"The folder {path} holds no CSV or JSON lines files; give one that does.")
-    return files
+            archives.append(Archive(path, options))
+            continue
+        for file in finding.files_under(path):
+            # A personal archive goes by the name of its own folder.
+            name = str(Path(file).parent) if Path(file).name == "data" and Path(file) != Path(path) else None
+            archives.append(Archive(file, options, name=name if Path(file).is_dir() else None, folder=path))
+    return archives
 
 
 class Archive:
-    def __init__(self, file: TextFile, options: ReadOptions) -> None:
-        self.file = file
+    """One import: a file with all that is packed in it, a pipe, or a personal archive's folder of posts."""
+
+    def __init__(
+        self, path: str, options: ReadOptions, *, name: str | None = None, folder: str | None = None
+    ) -> None:
+        """`name` is shown in place of the path. One found in a `folder` may turn out to hold no posts."""
+        check_encoding(options.encoding)
+        self.origin = Origin(path, is_post_file if Path(path).is_dir() else finding.may_hold_posts, name=name)
+        self.options = options
+        self.folder = folder
         self.import_id = new_import_id()
-        self.notes: Sequence[str] = ()
-        self._options = options
+        self.notes: dict[str, None] = {}
+        """What had to be assumed, in order."""
+        self.left_out: list[str] = []
+        """Why each file that holds no posts was passed over."""
+        self._begun: tuple[ReadOptions, Iterator[tuple[Member, Stretch]]] | None = None
 
-    def rows(
-        self, stop: threading.Event | None = None
-    ) -> Iterator[tuple[pl.DataFrame, Stretch, list[BrokenRow]]]:
-        """For each stretch: its sound posts with their `line` and `rest`, itself, and its broken rows."""
-        self._refuse_packed()
-        with closing(self.file.blocks(stop)) as blocks:
-            head: list[str] = []
-            for block in blocks:
-                head += block
-                if any(line.strip() for line in block):
-                    break
-            reader = next(candidate for candidate in FORMATS if candidate.recognises(head))
-            for stretch in reader.read(self.file, chain([head], blocks), self._options):
-                self.notes = stretch.notes
-                forced = {"lang": self._options.lang} if self._options.lang else {}
-                posts = as_posts(stretch.posts, source="file", import_id=self.import_id, **forced)
-                posts = posts.with_columns(
-                    unescape(pl.col("text")).str.strip_chars(),
-                    stretch.posts["line"],
-                    rest=stretch.posts.get_column(
-                        "rest", default=pl.Series([None] * posts.height, dtype=pl.String)
-                    ),
-                )
-                why = faults(posts.drop("rest")).fill_null(stretch.posts["fault"])
-                unsound = [
-                    BrokenRow(posts["line"][row], why[row], stretch.raw(row))
-                    for row in why.is_not_null().arg_true()
-                ]
-                yield posts.filter(why.is_null()), stretch, sorted([*stretch.broken, *unsound])
+    @cached_property
+    def fingerprint(self) -> str | None:
+        """Ties the import to the content, not to its path. A pipe has none."""
+        digests = []
+        for path in self.origin.files.values():
+            with Path(path).open("rb") as content:
+                digests.append(hashlib.file_digest(content, "sha256").hexdigest())
+        if len(digests) > 1:
+            return hashlib.sha256("".join(digests).encode()).hexdigest()
+        return digests[0] if digests else None
 
-    def batches(self, stop: threading.Event) -> Iterator[Batch]:
-        """Raises `Stopped`, after a whole batch, once `stop` is set."""
-        progress = Checkpoint(import_id=self.import_id, name=self.file.name, fingerprint=self._fingerprint())
-        held_any = False
-        for posts, stretch, broken in self.rows(stop):
-            line = max([progress.line, *posts["line"].tail(1), *(row.line for row in broken[-1:])])
-            progress = replace(
-                progress, line=line, skipped={why: rows for why, rows in stretch.skipped.items() if rows}
-            )
-            held_any = held_any or bool(posts.height or broken or stretch.deleted_keys)
+    def check(self) -> bool:
+        """Raise now what reading the start would, and say whether there is anything to read.
+
+        What was read is kept for `stretches`. A pipe is not looked at, since that may mean waiting.
+        """
+        if self.origin.size is None:
+            return True
+        rest = self.stretches()
+        first = list(islice(rest, 1))
+        self._begun = (self.options, chain(first, rest))
+        return bool(first)
+
+    def stretches(
+        self, stop: threading.Event | None = None, first_part: int = 0
+    ) -> Iterator[tuple[Member, Stretch]]:
+        """Each with the file it is in. Its posts are sound `POST` rows, with their `line` and `rest`."""
+        begun, self._begun = self._begun, None
+        if begun and begun[0] == self.options and not first_part:
+            return begun[1]
+        return self._read(stop, first_part)
+
+    def batches(
+        self, stop: threading.Event, start: Checkpoint | None = None, *, every_post: bool = False
+    ) -> Iterator[Batch]:
+        """The rows after `start`; with `every_post`, the posts before it too.
+
+        Raises `Stopped`, after a whole batch, once `stop` is set.
+        """
+        progress = start or Checkpoint(import_id=self.import_id, name=self.origin.name)
+        self.import_id, reached, read_any = progress.import_id, (progress.part, progress.line), False
+        for member, stretch in self.stretches(stop, 0 if every_post else progress.part):
+            if stop.is_set():
+                raise Stopped
+            read_any, posts = True, stretch.posts
+            part, line = max((progress.part, progress.line), (member.number, stretch.last_line))
+            if member.number <= reached[0] and any(reached):
+                stretch = stretch.after(reached[1] if member.number == reached[0] else math.inf)
+            posts = posts if every_post else stretch.posts
+            skipped = dict(Counter(reason for _, reason in stretch.skipped))
+            progress = structs.replace(progress, part=part, line=line, skipped=skipped)
             yield Batch(
-                fill_keys(posts.drop("line", "rest"), posts["rest"]),
-                deletions_of([(key, None) for key in stretch.deleted_keys], self.import_id),
+                fill_keys(posts.drop("line", "rest"), posts["rest"]).with_columns(
+                    import_id=pl.lit(self.import_id, pl.Int64)
+                ),
+                deletions_of((deletion for _, deletion in stretch.deletions), self.import_id),
                 [
                     Reject(
                         import_id=self.import_id,
-                        place=self.file.name,
-                        line=number,
+                        place=member.name,
+                        line=at,
                         reason=why,
                         raw=raw[:MAX_RAW_CHARS],
                     )
-                    for number, why, raw in broken
+                    for at, why, raw in stretch.broken
                 ],
                 [progress],
             )
-        if not held_any:
-            raise TweetpulseError(f"{self.file.name} has no rows of posts; give a file that holds some.")
-        yield Batch(checkpoints=[replace(progress, skipped={}, finished=True)])
+        if read_any:
+            yield Batch(checkpoints=[structs.replace(progress, skipped={}, finished=True)])
 
-    def check(self) -> None:
-        """Raise now what reading the start of the file would. A pipe cannot be looked at twice."""
-        if self.file.size is not None:
-            next(self.rows(), None)
+    def _read(self, stop: threading.Event | None, first_part: int) -> Iterator[tuple[Member, Stretch]]:
+        self.left_out.clear()
+        held_any = first_part > 0
+        with closing(self.origin.members(stop)) as members:
+            for member in members:
+                if member.number >= first_part:
+                    for stretch in self._read_member(member):
+                        held_any = True
+                        self.notes |= dict.fromkeys(stretch.notes)
+                        yield member, checked(stretch, self.options.lang)
+        if not (held_any or self.folder):
+            raise no_posts_in(self.origin.name, self.left_out)
 
-    def _fingerprint(self) -> str | None:
-        """Ties the import to the file's content, not to its path."""
-        if self.file.size is None:
-            return None
-        with Path(self.file.path).open("rb") as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()
+    def _read_member(self, member: Member) -> Iterator[Stretch]:
+        among_others = member.contained or self.folder is not None
+        stray = among_others and not finding.named_as_data(member.name)
+        held_any = False
+        try:
+            if stray and finding.is_binary(member, self.options.encoding):
+                raise NoPosts(f"{member.name} is not text.")
+            for stretch in choosing.read(member, self.options):
+                held_any = held_any or bool(stretch.posts.height or stretch.broken or stretch.deletions)
+                if stretch.last_line:
+                    yield stretch
+            if not held_any:
+                raise NoPosts(f"{member.name} has no rows of posts; give a file that holds some.")
+        except (NoPosts, MissingColumn, Unrecognised) as error:
+            no_table = not isinstance(error, MissingColumn) or error.flag == "--text-column"
+            if not (among_others and (isinstance(error, NoPosts) or (stray and no_table))):
+                raise
+            self.left_out.append(str(error).rpartition("; ")[0] or str(error).removesuffix("."))
 
-    def _refuse_packed(self) -> None:
-        if self.file.size:
-            with Path(self.file.path).open("rb") as content:
-                if kind := _PACKED.get(content.read(4)):
-                    raise TweetpulseError(f"{self.file.name} is {kind}; unpack it, or save it as CSV.")
+
+def no_posts_in(name: str, left_out: Sequence[str]) -> TweetpulseError:
+    cause = f" ({left_out[0]})" if left_out else ""
+    return NoPosts(f"{name} holds no file of posts{cause}; give an archive that does.")

@@ -4,6 +4,7 @@ import io
 import sqlite3
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -14,6 +15,8 @@ from msgspec import structs
 from tweetpulse.batch import POST, Batch, Checkpoint
 from tweetpulse.errors import TweetpulseError
 
+PLAYING = 2**40
+"""The `part` of a checkpoint whose file has been read to its end. Its `line` counts the posts played."""
 _PAGE_POSTS = 5000
 _TICK_SECONDS = 0.1
 
@@ -21,24 +24,33 @@ _TICK_SECONDS = 0.1
 def paced(
     batches: Iterable[Batch], speed: float, stop: threading.Event, clock: Callable[[], float] = time.monotonic
 ) -> Iterator[Batch]:
-    """Sort every post on disk, then release each when it is due. Posts without a time go first."""
+    """Sort every post on disk, then release each when it is due. Posts without a time go first.
+
+    All other rows are passed on as they are read, and until the playing starts a checkpoint speaks for
+    them alone. So `batches` holds every post even when it resumes; those already played are left out here.
+    """
     reached: dict[int, Checkpoint] = {}
     try:
         # An unnamed SQLite database is a temporary file that goes with its connection.
         with closing(sqlite3.connect("")) as spool:
-            spool.execute("CREATE TABLE posts (time, post)")
+            spool.execute("CREATE TABLE posts (time, import_id, post)")
             for batch in batches:
                 lines = batch.posts.write_ndjson().encode().splitlines()
-                spool.executemany(
-                    "INSERT INTO posts VALUES (?, ?)", zip(batch.posts["created_at"], lines, strict=True)
-                )
+                rows = zip(batch.posts["created_at"], batch.posts["import_id"], lines, strict=True)
+                spool.executemany("INSERT INTO posts VALUES (?, ?, ?)", rows)
                 reached |= {
                     point.import_id: structs.replace(point, skipped={}) for point in batch.checkpoints
                 }
-                # Nothing counts as reached while its posts are still held back here.
-                early = [structs.replace(point, line=0, finished=False) for point in batch.checkpoints]
+                early = [structs.replace(point, finished=False) for point in batch.checkpoints]
                 yield replace(batch, posts=batch.posts.clear(), checkpoints=early)
-            yield from _release(_sorted_pages(spool), speed, stop, clock)
+            played = Counter({key: point.line for key, point in reached.items() if point.part == PLAYING})
+            for posts in _release(_sorted_pages(spool, played.copy()), speed, stop, clock):
+                played.update(posts["import_id"])
+                points = [
+                    structs.replace(reached[key], part=PLAYING, line=played[key], finished=False)
+                    for key in reached.keys() & set(posts["import_id"])
+                ]
+                yield Batch(posts, checkpoints=points)
     except sqlite3.OperationalError as error:
         raise TweetpulseError(
             f"Cannot sort the posts for --speed ({error}); set TMPDIR to a folder with room."
@@ -47,15 +59,22 @@ def paced(
         yield Batch(checkpoints=list(reached.values()))
 
 
-def _sorted_pages(spool: sqlite3.Connection) -> Iterator[pl.DataFrame]:
-    rows = spool.execute("SELECT post FROM posts ORDER BY time, rowid")
+def _sorted_pages(spool: sqlite3.Connection, to_pass: Counter[int]) -> Iterator[pl.DataFrame]:
+    """Without each import's first posts, as many as `to_pass` says."""
+    rows = spool.execute("SELECT import_id, post FROM posts ORDER BY time, rowid")
     while page := rows.fetchmany(_PAGE_POSTS):
-        yield pl.read_ndjson(io.BytesIO(b"\n".join(post for (post,) in page)), schema=POST)
+        posts = []
+        for import_id, post in page:
+            to_pass[import_id] -= 1
+            if to_pass[import_id] < 0:
+                posts.append(post)
+        if posts:
+            yield pl.read_ndjson(io.BytesIO(b"\n".join(posts)), schema=POST)
 
 
 def _release(
     pages: Iterable[pl.DataFrame], speed: float, stop: threading.Event, clock: Callable[[], float]
-) -> Iterator[Batch]:
+) -> Iterator[pl.DataFrame]:
     started = first_time = None
     for page in pages:
         if first_time is None and len(dated := page["created_at"].drop_nulls()):
@@ -69,7 +88,7 @@ def _release(
                 return
             ready = int((due <= clock()).sum())
             if ready > sent:
-                yield Batch(page[sent:ready])
+                yield page[sent:ready]
                 sent = ready
             if sent < page.height:
                 stop.wait(min(3600, max(_TICK_SECONDS, due[sent] - clock())))

@@ -3,9 +3,9 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -13,13 +13,15 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from tweetpulse.batch import Batch
 from tweetpulse.bus import Publisher
 from tweetpulse.store.database import Store
-from tweetpulse.tables.lines import Stopped
-from tweetpulse_ingest.archive import Archive
-from tweetpulse_ingest.pacing import paced
+from tweetpulse.tables.streams import Stopped
+from tweetpulse_ingest.archive import Archive, no_posts_in
+from tweetpulse_ingest.pacing import PLAYING, paced
+from tweetpulse_ingest.resuming import starting_point
 
 log = logging.getLogger(__name__)
 
 _REJECTS_SHOWN = 5
+_LEFT_OUT_SHOWN = 5
 
 
 @dataclass
@@ -48,53 +50,81 @@ class Tally:
 
 
 class Replay:
+    """`tally`, `fraction_done` and `notes` can be read from another thread while it publishes."""
+
     def __init__(self, archives: Sequence[Archive], *, speed: float | None = None) -> None:
         self.archives = archives
         self.tally = Tally()
+        self.resumed = False
+        """Whether it has taken up an import, some of whose rows are therefore not in the tally."""
         self._speed = speed
-        self._posts_found = 0
+        self._store: Store | None = None
+        self._posts_to_play = 0
+        self._finished = False
 
-    def publish(self, publisher: Publisher, stop: threading.Event) -> None:
-        """Publish every row, or every row up to `stop`."""
-        batches: Iterable[Batch] = map(
-            self._found, chain.from_iterable(a.batches(stop) for a in self.archives)
-        )
+    def check(self) -> None:
+        """Raise what reading the start of the first archive would."""
+        if not any(archive.check() for archive in self.archives):
+            raise no_posts_in(self.archives[0].folder or "", self._left_out())
+
+    def resume(self, store: Store) -> None:
+        """Have each archive, when its turn comes, take up its import if that was interrupted."""
+        self._store = store
+
+    def publish(self, publisher: Publisher, stop: threading.Event, *, show_progress: bool = True) -> None:
+        """Publish every row, or every row up to `stop`. The bar is shown only on a terminal."""
+        batches: Iterable[Batch] = self._batches(stop)
         if self._speed:
             batches = paced(batches, self._speed, stop)
         console = Console(stderr=True)
         columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-        bar = Progress(
-            *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
-        )
-        with bar:
-            task = bar.add_task("Reading", total=None)
-            try:
+        hidden = not (show_progress and console.is_terminal)
+        with Progress(
+            *columns, console=console, transient=True, disable=hidden, redirect_stdout=False
+        ) as bar:
+            task = bar.add_task("Reading", total=None if self.fraction_done is None else 1)
+            with suppress(Stopped):
                 for batch in batches:
                     publisher.publish(batch)
                     self.tally.add(batch)
-                    done, total = self._progress()
-                    bar.update(task, completed=done, total=total, description=f"{self.tally.read:,} rows")
-            except Stopped:
-                pass
+                    bar.update(task, completed=self.fraction_done, description=f"{self.tally.read:,} rows")
+                self._finished = not stop.is_set()
 
-    def resume(self, store: Store) -> None:
-        """Take up any of the archives whose import was interrupted."""
+    @property
+    def fraction_done(self) -> float | None:
+        """From 0 to 1, or None while a pipe is read. With a speed, it starts again when the playing does."""
+        if self._finished:
+            return 1
+        if self._speed and self.tally.posts:
+            return min(1, self.tally.posts / max(1, self._posts_to_play))
+        origins = [archive.origin for archive in self.archives]
+        if any(origin.size is None for origin in origins):
+            return None
+        done = sum(min(origin.meter.packed, origin.size or 0) for origin in origins)
+        return done / max(1, sum(origin.size or 0 for origin in origins))
 
     def notes(self) -> list[str]:
-        notes = list(dict.fromkeys(note for archive in self.archives for note in archive.notes))
+        notes = list(dict.fromkeys(note for archive in self.archives for note in list(archive.notes)))
+        left_out = self._left_out()
+        notes += [f"Left out: {why}." for why in left_out[:_LEFT_OUT_SHOWN]]
+        if len(left_out) > _LEFT_OUT_SHOWN:
+            notes.append(f"Left out {len(left_out) - _LEFT_OUT_SHOWN:,} more files that hold no posts.")
         if self.tally.undated:
             notes.append(
                 f"Posts without a time ({self.tally.undated:,}) count in totals, not on the timeline."
             )
         return notes
 
-    def _found(self, batch: Batch) -> Batch:
-        self._posts_found += batch.posts.height
-        return batch
+    def _batches(self, stop: threading.Event) -> Iterator[Batch]:
+        taken: set[int] = set()
+        for archive in self.archives:
+            start = starting_point(archive, self._store, paced=bool(self._speed), taken=taken)
+            self.resumed |= start.import_id != archive.import_id
+            self._posts_to_play -= start.line if start.part == PLAYING else 0
+            taken.add(start.import_id)
+            for batch in archive.batches(stop, start, every_post=bool(self._speed)):
+                self._posts_to_play += batch.posts.height
+                yield batch
 
-    def _progress(self) -> tuple[int, int | None]:
-        if self._speed and self.tally.posts:
-            return self.tally.posts, self._posts_found
-        files = [archive.file for archive in self.archives]
-        sizes = [file.size for file in files if file.size is not None]
-        return sum(file.bytes_read for file in files), sum(sizes) if len(sizes) == len(files) else None
+    def _left_out(self) -> list[str]:
+        return [why for archive in self.archives for why in archive.left_out]

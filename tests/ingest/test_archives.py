@@ -1,6 +1,5 @@
 import gzip
 import json
-import threading
 from pathlib import Path
 
 import polars as pl
@@ -8,24 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.ingest.reading import batches, read
 from tests.made_up import FIRST_ID, NOON, tweet
 from tweetpulse.batch import Batch
 from tweetpulse.errors import TweetpulseError
-from tweetpulse.tables.lines import TextFile
-from tweetpulse_ingest.archive import Archive, files_in
+from tweetpulse_ingest.archive import archives_in
 from tweetpulse_ingest.formats import ReadOptions
 from tweetpulse_ingest.formats.x_ids import IdJudge
 
 CLEAN = f"id,created_at,author,text\n{FIRST_ID},2024-03-01T12:00:00Z,ann,Çay &amp; simit\n"
-
-
-def batches(content, encoding="utf-8", **options):
-    Path("archive").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return Archive(TextFile("archive", encoding), ReadOptions(**options)).batches(threading.Event())
-
-
-def read(content, **options):
-    return Batch.join(list(batches(content, **options)))
 
 
 @pytest.mark.parametrize(
@@ -156,8 +146,19 @@ def test_every_line_is_accounted_for(kinds):
         ("\n \n", "is empty"),
         ("id,text\n", "no rows of posts"),
         (CLEAN.encode("cp1254"), "--encoding"),
-        ('[\n{"text": "a"},\n{"text": "b"}\n]', "one post object to a line"),
-        ('{"data": []}\n', "not Twitter v1.1"),
+        ("[]", "is empty"),
+        ("{not json}\n", "no JSON object"),
+        ('{"words": "a"}\n', r"no text column \(found: 'words'\).*--text-column"),
+        ('{"data": [], "meta": {"result_count": 0}}\n', "no rows of posts"),
+        ('{"data": [{"start": "a", "end": "b", "tweet_count": 3}], "meta": {}}', "counts of posts"),
+        ("start,end,tweet_count\na,b,3\n", "counts of posts"),
+        ('{"data": [{"id": "1", "username": "ann", "name": "Ann"}]}', "user profiles"),
+        ('{"id": 1, "screen_name": "ann", "followers_count": 2, "status": {"text": "a"}}', "user profiles"),
+        ('{"id": "1", "action": "delete", "reason": "deleted"}', "compliance results.*tweetpulse forget"),
+        (f"{FIRST_ID}\n{FIRST_ID + 1}\n", "list of ids"),
+        (f"tweet_id\n{FIRST_ID}\n", "list of ids"),
+        (f'["{FIRST_ID}", "{FIRST_ID + 1}"]', "list of ids"),
+        ('window.YTD.like.part0 = [{"like": {"fullText": "a"}}]', "personal X archive, not its posts"),
         ("time,text\nmorning,a\nnoon,b\n", "--time-column"),
         (b"PK\x03\x04....", "Excel"),
     ],
@@ -184,4 +185,7 @@ def test_a_cut_off_archive_gives_its_whole_rows_and_then_an_error():
 def test_a_folder_stands_for_its_archives(tmp_path):
     for name in ("b.JSONL.gz", "a.csv", "notes.md", ".hidden.csv"):
         (tmp_path / name).touch()
-    assert [Path(file).name for file in files_in([str(tmp_path)])] == ["a.csv", "b.JSONL.gz"]
+    assert [Path(found.origin.path).name for found in archives_in([str(tmp_path)], ReadOptions())] == [
+        "a.csv",
+        "b.JSONL.gz",
+    ]

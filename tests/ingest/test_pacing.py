@@ -35,6 +35,6 @@ def test_an_import_is_finished_only_once_its_posts_have_played():
         checkpoints=[Checkpoint(import_id=1, name="a", line=9, skipped={"empty row": 2}, finished=True)]
     )
     *before, last = paced([batch(post(1)), end], 1, clock, lambda: clock.now)
-    assert [(point.line, point.finished) for point in Batch.join(before).checkpoints] == [(0, False)]
+    assert [(point.line, point.finished) for point in Batch.join(before).checkpoints] == [(9, False)]
     assert [(point.line, point.finished) for point in last.checkpoints] == [(9, True)]
     assert Batch.join([*before, last]).rows == 3

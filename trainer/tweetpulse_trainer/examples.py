@@ -1,10 +1,8 @@
 """Labelled files as training examples: a text and a probability for each label."""
 
 import logging
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +12,7 @@ from tweetpulse.labels import SCORED
 from tweetpulse.tables.columns import TEXT_NAMES
 from tweetpulse.tables.delimited import Table
 from tweetpulse.tables.lines import TextFile
-from tweetpulse.tables.sheets import SHEET_SUFFIXES, sheet_lines
+from tweetpulse.tables.sheets import SHEET_SUFFIXES, sheet_rows
 from tweetpulse.text.clean import unescape
 from tweetpulse_trainer.label_names import SKIP, resolve
 
@@ -30,9 +28,6 @@ _COLUMNS = {
 }
 # To a brand a complaint is negative, however calmly it is put.
 _COMPLAINT = {"negative": 0.95, "neutral": 0.04, "positive": 0.01}
-# Sentiment140 is published without a header.
-_SENTIMENT140_ROW = re.compile(r'"?[024]"?,"?\d+"?,"?\w{3} \w{3} \d\d \d\d:\d\d:\d\d \w+ \d{4}"?,')
-_SENTIMENT140_HEADER = "label,id,date,query,user,text"
 
 
 @dataclass(frozen=True)
@@ -53,7 +48,7 @@ class Reader:
 
     def _rows(self, path: str, roles: set[str]) -> pl.DataFrame:
         chosen = {role: name for role, name in self.chosen.items() if role in roles}
-        table = Table(path, self._blocks(path), _COLUMNS, chosen)
+        table = Table(path, self._blocks(path, chosen), _COLUMNS, chosen)
         frames = []
         for rows in table:
             frames.append(table.frame(rows))
@@ -61,14 +56,12 @@ class Reader:
                 log.warning("Left out line %d of %s: %s.", broken.line, path, broken.reason)
         return pl.concat(frames).drop_nulls("text").with_columns(unescape(pl.col("text")))
 
-    def _blocks(self, path: str) -> Iterator[list[str]]:
+    def _blocks(self, path: str, chosen: Mapping[str, str]) -> Iterator[list[str]]:
         if path.lower().endswith(SHEET_SUFFIXES):
-            return iter([sheet_lines(path)])
+            return iter([sheet_rows(path, path, _COLUMNS, chosen)[0]])
         encodings = dict(pair.strip().rpartition("=")[::2] for pair in self.encoding.split(","))
         encoding = encodings.get(path) or encodings.get(Path(path).name) or encodings.get("", "utf-8")
-        blocks = TextFile(path, encoding).blocks()
-        first = next(blocks, [""])
-        return chain([[_SENTIMENT140_HEADER, *first] if _SENTIMENT140_ROW.match(first[0]) else first], blocks)
+        return TextFile(path, encoding).blocks()
 
     def _examples(self, path: str) -> pl.DataFrame:
         rows = self._rows(path, {"text", "label"})

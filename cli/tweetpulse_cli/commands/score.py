@@ -1,6 +1,7 @@
 import logging
 import sys
 from argparse import Namespace
+from itertools import chain
 
 import polars as pl
 
@@ -8,9 +9,8 @@ from tweetpulse.labels import SCORED, UNSCORED
 from tweetpulse.model.folder import default_models
 from tweetpulse.model.scorer import Scorer
 from tweetpulse.tables.columns import NO_COLUMN
-from tweetpulse.tables.lines import TextFile
 from tweetpulse_cli.wiring import models_from
-from tweetpulse_ingest.archive import Archive
+from tweetpulse_ingest.archive import archives_in
 from tweetpulse_ingest.formats import ReadOptions
 
 log = logging.getLogger(__name__)
@@ -18,11 +18,11 @@ log = logging.getLogger(__name__)
 
 def execute(arguments: Namespace) -> None:
     columns = {"time": NO_COLUMN} | ({"text": arguments.text_column} if arguments.text_column else {})
-    archive = Archive(
-        TextFile(arguments.file, arguments.encoding), ReadOptions(columns=columns, lang=arguments.lang)
-    )
+    options = ReadOptions(columns=columns, encoding=arguments.encoding, lang=arguments.lang)
+    archives = archives_in([arguments.file], options)
     scorer = Scorer(default_models(models_from(arguments)))
-    for posts, _, broken in archive.rows():
+    for _, stretch in chain.from_iterable(archive.stretches() for archive in archives):
+        posts, broken = stretch.posts, stretch.broken
         scored = scorer.score(posts).select("line", "lang", "label", *SCORED)
         # A broken row keeps its place, so that the output lines up with the file.
         gaps = pl.DataFrame({"line": [row.line for row in broken]}, {"line": pl.Int64}).with_columns(
@@ -30,5 +30,6 @@ def execute(arguments: Namespace) -> None:
         )
         for row in broken:
             log.warning("Line %d is left unscored: %s", row.line, row.reason)
-        sys.stdout.write(pl.concat([scored, gaps], how="diagonal").sort("line").drop("line").write_ndjson())
+        lines = pl.concat([scored, gaps], how="diagonal").sort("line", maintain_order=True)
+        sys.stdout.write(lines.drop("line").write_ndjson())
         sys.stdout.flush()

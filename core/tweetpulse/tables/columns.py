@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+
+from tweetpulse.errors import TweetpulseError
 
 Vocabulary = Mapping[str, Sequence[str]]
 """For each role, the column names that can fill it, best first, as `plain` spells them."""
@@ -14,6 +16,17 @@ TEXT_NAMES = (
     *("sentimenttext", "posttext", "body", "message", "post", "comment", "review", "sentence", "tweets"),
     *("metin", "tweetmetni", "icerik", "paylasim", "mesaj", "yorum", "gonderi"),
 )
+
+
+class NoPosts(TweetpulseError):
+    """The file is sound, and plainly holds something other than posts, or nothing."""
+
+
+class MissingColumn(TweetpulseError):
+    def __init__(self, name: str, missing: str, header: Sequence[str], flag: str) -> None:
+        found = ", ".join(repr(cell[:30]) for cell in header[:40]) + (", …" if len(header) > 40 else "")
+        super().__init__(f"{name} has no {missing} (found: {found}); name the right one with {flag}.")
+        self.header, self.flag = header, flag
 
 
 def plain(name: str) -> str:
@@ -33,3 +46,13 @@ def find_columns(header: Sequence[str], vocabulary: Vocabulary, chosen: Mapping[
         if name := next((name for name in wanted if name in names), None):
             found[role] = names.index(name)
     return found
+
+
+def require_columns(
+    name: str, header: Sequence[str], found: Collection[str], chosen: Mapping[str, str]
+) -> None:
+    """Raise unless the text, and each column that the user named, is among the roles `found`."""
+    for role in ("text", *chosen):
+        if role not in found and (role == "text" or chosen[role] != NO_COLUMN):
+            missing = f"column {chosen[role]!r}" if role in chosen else "text column"
+            raise MissingColumn(name, missing, header, f"--{role}-column")

@@ -5,17 +5,15 @@ import io
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
-from operator import itemgetter
 from typing import NamedTuple
 
 import polars as pl
 
-from tweetpulse.errors import TweetpulseError
-from tweetpulse.tables.columns import NO_COLUMN, Vocabulary, find_columns
+from tweetpulse.tables.columns import NoPosts, Vocabulary, require_columns
+from tweetpulse.tables.headers import HEADER_WITHIN_LINES, find_header
 
-_SEPARATORS = ",;\t|"
+EMPTY_ROW = "empty row"
 _NO_SEPARATOR = "\x1f"
-_HEADER_WITHIN_LINES = 30
 _MAX_CELL_CHARS = 1_000_000
 
 
@@ -32,8 +30,8 @@ class Rows:
     cells: list[list[str]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     broken: list[BrokenRow] = field(default_factory=list)
-    empty: int = 0
-    headers: int = 0
+    skipped: list[tuple[int, str]] = field(default_factory=list)
+    """The line of each row that holds nothing, and the reason."""
 
     def raw(self, index: int) -> str:
         """A sound row written out as CSV again."""
@@ -53,21 +51,15 @@ class Table:
         best = None
         for block in blocks:
             head += block
-            best = max(_candidates(head, vocabulary, chosen), key=itemgetter(0), default=None)
-            if len(head) >= _HEADER_WITHIN_LINES or (best and "text" in best.columns):
+            best = find_header(head, vocabulary, chosen)
+            if len(head) >= HEADER_WITHIN_LINES or (best and "text" in best.columns):
                 break
         if best is None:
-            raise TweetpulseError(f"{name} is empty; give a file that holds posts.")
-        for role in ("text", *chosen):
-            if role not in best.columns and (role == "text" or chosen[role] != NO_COLUMN):
-                missing = f"column {chosen[role]!r}" if role in chosen else "text column"
-                found = ", ".join(repr(cell[:30]) for cell in best.header[:20])
-                raise TweetpulseError(
-                    f"{name} has no {missing} (found: {found}); name the right one with --{role}-column."
-                )
-        self.header = best.header
+            raise NoPosts(f"{name} is empty; give a file that holds posts.")
+        require_columns(name, best.names, best.columns, chosen)
+        self.header = best.names
         self.columns = best.columns
-        self._separator = best.separator if len(best.header) > 1 else _NO_SEPARATOR
+        self._separator = best.separator if len(best.names) > 1 else _NO_SEPARATOR
         self._least_width = max(best.columns.values()) + 1
         self._line = best.offset + 2
         self._blocks = chain([head[best.offset + 1 :]], blocks)
@@ -80,11 +72,15 @@ class Table:
         if pending:
             yield self._take(pending, last=True)
 
-    def frame(self, rows: Rows) -> pl.DataFrame:
-        """One text column for each role found, trimmed, with null for an empty cell."""
-        cells = {role: [row[index] for row in rows.cells] for role, index in self.columns.items()}
-        frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
-        return frame.select(pl.all().str.strip_chars().replace("", None))
+    def frame(self, rows: Rows, columns: Mapping[str, int] | None = None) -> pl.DataFrame:
+        """One text column for each role found, or each of `columns`."""
+        cells = {
+            role: [row[index] for row in rows.cells]
+            if index < self._least_width
+            else [row[index] if index < len(row) else "" for row in rows.cells]
+            for role, index in (columns or self.columns).items()
+        }
+        return trimmed(pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String)))
 
     def _take(self, pending: list[str], *, last: bool) -> Rows:
         """Move whole rows out of `pending`, leaving one whose quoted cell may go on in the next block."""
@@ -99,14 +95,14 @@ class Table:
                 for cells in reader:
                     if not (len(cells) == width and cells[0].strip()):
                         if not "".join(cells).strip():
-                            rows.empty += 1
+                            rows.skipped.append((self._line + start, EMPTY_ROW))
                             start = first + reader.line_num
                             continue
                         if len(cells) < self._least_width or "".join(cells[width:]).strip():
                             reason = f"{len(cells)} cells where the header has {width}"
                             break
                     if cells == self.header:  # Files joined end to end repeat it.
-                        rows.headers += 1
+                        rows.skipped.append((self._line + start, "repeated header"))
                     else:
                         rows.cells.append(cells)
                         rows.lines.append(self._line + start)
@@ -135,26 +131,10 @@ class Table:
             rows.broken.append(broken)
 
 
+def trimmed(cells: pl.DataFrame) -> pl.DataFrame:
+    """With null for an empty cell."""
+    return cells.select(pl.all().str.strip_chars().replace("", None))
+
+
 def _unwrap(cell: str) -> str:
     return cell[1:-1] if cell.startswith('"') and cell.endswith('"') else cell
-
-
-class _Candidate(NamedTuple):
-    merit: tuple[bool, int, int]
-    header: list[str]
-    columns: dict[str, int]
-    separator: str
-    offset: int
-
-
-def _candidates(head: list[str], vocabulary: Vocabulary, chosen: Mapping[str, str]) -> Iterator[_Candidate]:
-    """Each way to read each early line as the header; the one that names most roles is best."""
-    for index, line in enumerate(head[:_HEADER_WITHIN_LINES]):
-        for separator in _SEPARATORS:
-            header = next(csv.reader([line[:_MAX_CELL_CHARS]], delimiter=separator))
-            if "".join(header).strip():
-                columns = find_columns(header, vocabulary, chosen)
-                # With nothing recognised, the first line is the best guess to show in the error.
-                width = len(header) if columns or index == 0 else 0
-                merit = ("text" in columns, len(columns), width)
-                yield _Candidate(merit, header, columns, separator, index)

@@ -21,8 +21,8 @@ _WITHOUT_OFFSET = (
     *("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "%Y-%m-%d"),
 )
 # Only names that mean one offset: CST and IST, for instance, mean several.
-_ZONE_HOURS = {"UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_ZONE_HOURS |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "TRT": 3, "JST": 9, "NZST": 12, "NZDT": 13}
+ZONE_HOURS = {"UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+ZONE_HOURS |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "TRT": 3, "JST": 9, "NZST": 12, "NZDT": 13}
 _YEAR_LAST = r"^(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)[./-](?P<year>\d{4}|\d\d),?(?P<rest>\s.*|$)"
 _SPREADSHEET_1970 = 25569
 _UNLIKE_DATES = (datetime(2001, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
@@ -96,7 +96,7 @@ class TimeReader:
         )
 
     def _with_offset(self, texts: pl.Series) -> pl.Series:
-        named = {f" {name}": f" {hours:+03}00" for name, hours in _ZONE_HOURS.items()}
+        named = {f" {name}": f" {hours:+03}00" for name, hours in ZONE_HOURS.items()}
         return _first_fitting(texts.str.replace_many(named), _WITH_OFFSET, "UTC").dt.epoch("ms")
 
     def _without_offset(self, texts: pl.Series) -> pl.Series:
@@ -120,7 +120,7 @@ class TimeReader:
     def _in_words(self, texts: pl.Series) -> pl.Series:
         """Whatever else dateutil can read. It is slow, so it comes last."""
         reader = parser.parser(_Names())
-        offsets = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
+        offsets = {name: hours * 3600 for name, hours in ZONE_HOURS.items()}
 
         def read_one(text: str) -> int | None:
             # dateutil reads GMT+3 as three hours behind.

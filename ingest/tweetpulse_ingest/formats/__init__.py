@@ -1,45 +1,61 @@
-"""Archive formats. Each is a module with `recognises` and `read`, listed in `archive.FORMATS`."""
+"""Archive formats. Each is a small module that declares a `JsonFormat` or a `Dialect`, listed in `known`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from tweetpulse.tables.columns import Vocabulary
+from tweetpulse.tables.containers import Member
 from tweetpulse.tables.delimited import BrokenRow
-from tweetpulse.tables.lines import TextFile
 from tweetpulse.tables.times import DateOrder
+from tweetpulse_ingest.payloads.rows import Deletion, Row, Skipped
+
+Outcome = Row | Deletion | Skipped | BrokenRow
+Reader = Callable[[str], Outcome | Sequence[Outcome]]
+"""What one item of JSON holds. It may raise one of `batch.JSON_ERRORS`."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     """Column names by role, where the user has named them."""
+    keep_columns: Sequence[str] = ()
+    encoding: str = "utf-8"
     zone: ZoneInfo = field(default_factory=lambda: ZoneInfo("UTC"))
     date_order: DateOrder | None = None
     lang: str | None = None
+    first_release: bool = False
+    """Read all JSON as Twitter v1.1 and all tables as plain ones, to give the keys that release 0.1 gave."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stretch:
-    """Some rows of an archive. Every row is in exactly one of the first four fields."""
+class JsonFormat:
+    """Objects with a structure of their own."""
 
-    posts: pl.DataFrame
-    """Any columns of `POST`, with the `line` and the `fault` (null if none) of each."""
-    deleted_keys: Sequence[str] = ()
-    broken: Sequence[BrokenRow] = ()
-    skipped: Mapping[str, int] = field(default_factory=dict)
-    raw: Callable[[int], str]
-    """The row that the post at an index came from."""
-    notes: Sequence[str] = ()
-    """What the reader had to assume, for the closing account."""
+    name: str
+    recognises: Callable[[Mapping[str, Any]], bool]
+    reader: Callable[[Member], Reader]
+    """A row that it gives no `platform` is taken to be X's if its id is."""
+    keys: Mapping[str, str]
+    """Where the text, id, time and author come from, to show the user."""
+    posts_under: str | None = None
+    """The key of an item that holds its post or posts, if the item is not itself one."""
+    escaped: bool = True
 
 
-class Format(Protocol):
-    def recognises(self, head: list[str]) -> bool:
-        """Whether a file that starts with these lines is in this format."""
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """One tool's table, whether saved as CSV, a workbook, Parquet or flat JSON objects."""
 
-    def read(
-        self, file: TextFile, blocks: Iterator[list[str]], options: ReadOptions
-    ) -> Iterator[Stretch]: ...
+    name: str
+    recognises: Callable[[Sequence[str]], bool]
+    columns: Vocabulary = field(default_factory=dict)
+    """Roles besides the usual ones, or in their place."""
+    decode_csv: Callable[[pl.DataFrame], pl.DataFrame] = lambda cells: cells
+    """Undoes what the tool did to its cells in order to write them as CSV."""
+    mend: Callable[[pl.DataFrame], pl.DataFrame] = lambda cells: cells
+    """Fills the usual roles, and `key`, `platform` and `version`, from its own. Every cell is text."""
+    escaped: bool = True

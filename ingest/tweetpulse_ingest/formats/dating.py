@@ -7,9 +7,10 @@ from tweetpulse_ingest.formats.x_ids import time_of_id
 
 
 def with_times(posts: pl.DataFrame, times: TimeReader) -> pl.DataFrame:
-    """Add `created_at`, from `time` or else from the `id`, and a `fault` if it is unreadable."""
+    """Fill `created_at` from `time`, or else from the `id`, and add a `fault` if the time is unreadable."""
     given = times.read(posts["time"])
+    known = given.fill_null(posts["created_at"]) if "created_at" in posts.columns else given
     return posts.with_columns(
-        created_at=pl.coalesce(given, time_of_id(pl.col("id"))),
+        created_at=pl.coalesce(known, time_of_id(pl.col("id"))) if known.has_nulls() else known,
         fault=pl.when(given.is_null()).then("an unreadable time, " + pl.col("time").str.head(40)),
     )

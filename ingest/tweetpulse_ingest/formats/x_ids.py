@@ -1,10 +1,13 @@
 """What an id from X tells."""
 
+from collections.abc import Sequence
+
 import polars as pl
+
+from tweetpulse.tables.sheets import SPREADSHEET_DIGITS
 
 PLATFORM = "x"
 _ID_EPOCH = 1288834974657
-_SPREADSHEET_DIGITS = 15
 _MOST_BY_CHANCE = 0.2
 
 
@@ -22,7 +25,7 @@ class IdJudge:
     def trusted(self, ids: pl.Series) -> pl.Series:
         """Judges by the whole table so far too, since a stretch from a slow pipe may be a single row."""
         whole = pl.select(is_post_id(pl.lit(ids)).fill_null(False)).to_series()
-        rounded = whole & ids.str.slice(_SPREADSHEET_DIGITS).str.contains("^0+$")
+        rounded = whole & ids.str.slice(SPREADSHEET_DIGITS).str.contains("^0+$")
         seen, count = int(whole.sum()), int(rounded.sum())
         self._seen += seen
         self._rounded += count
@@ -33,3 +36,10 @@ class IdJudge:
 def time_of_id(text: pl.Expr) -> pl.Expr:
     """When the post was made, or null if `text` is no such id."""
     return pl.when(is_post_id(text)).then(text.cast(pl.Int64, strict=False) // 2**22 + _ID_EPOCH)
+
+
+def key_and_version(post_id: str | None, edits: Sequence[str]) -> tuple[str | None, int]:
+    """From an edit history, oldest first, which X sometimes sends without the newest id."""
+    if not edits:
+        return f"{PLATFORM}:{post_id}" if post_id else None, 0
+    return f"{PLATFORM}:{edits[0]}", edits.index(post_id) if post_id and post_id in edits else len(edits)

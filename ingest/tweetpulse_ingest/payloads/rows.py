@@ -1,6 +1,6 @@
 """One decoded post, on its way into a frame."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -63,8 +63,8 @@ def retweet_text(own: str | None, name: str | None, original: str | None) -> str
     return opening + colon + original if colon and opening.startswith("RT @") else original
 
 
-def first_and_version(post_id: str | None, edits: Sequence[str]) -> tuple[str | None, int]:
-    """From an edit history, oldest first, which X sometimes sends without the newest id."""
-    if not edits:
-        return post_id, 0
-    return edits[0], edits.index(post_id) if post_id and post_id in edits else len(edits)
+def as_text(value: object) -> str | None:
+    """Any JSON value as a table's cell would hold it."""
+    if value is None or isinstance(value, str):
+        return value or None
+    return str(value) if type(value) is int else msgspec.json.encode(value).decode()

@@ -11,8 +11,8 @@ from tweetpulse.batch import Count, as_posts
 from tweetpulse.tables.times import TimeReader
 from tweetpulse.text.clean import unescape
 from tweetpulse_ingest.formats.dating import with_times
-from tweetpulse_ingest.formats.x_ids import PLATFORM
-from tweetpulse_ingest.payloads.rows import Row, columns_of, first_and_version, retweet_text
+from tweetpulse_ingest.formats.x_ids import PLATFORM, key_and_version
+from tweetpulse_ingest.payloads.rows import Row, columns_of, retweet_text
 
 
 class User(msgspec.Struct, gc=False):
@@ -120,12 +120,10 @@ def row(post: Post, names: Mapping[str | None, str | None], originals: Mapping[s
             retweet = True
             original = originals.get(reference.id, reference)
             text = retweet_text(text, _name(original, names), original.full_text)
-    first, version = first_and_version(
-        post.id, post.edit_history_tweet_ids or post.edit_history_post_ids or ()
-    )
+    key, version = key_and_version(post.id, post.edit_history_tweet_ids or post.edit_history_post_ids or ())
     metrics = post.public_metrics or _NO_METRICS
     return Row(
-        key=f"{PLATFORM}:{first}" if first else None,
+        key=key,
         id=post.id,
         platform=PLATFORM,
         time=post.created_at,

@@ -1,0 +1,127 @@
+"""Bytes from a file, a pipe or an unpacker, counted as they pass."""
+
+import io
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from tweetpulse.errors import TweetpulseError
+
+MAX_UNPACKED_RATIO = 500
+"""Real archives unpack to under 30 times their size."""
+_FREE_BYTES = 16_000_000
+_PIPE_BYTES = 256 * 1024
+_PIPE_PATIENCE_SECONDS = 0.02
+
+Errors = tuple[type[BaseException], ...]
+
+
+class Stopped(Exception):
+    """Reading was asked to stop. Unlike the end of a file, this may come in the middle of a row."""
+
+
+class Meter:
+    """How much of a file has been read, and how much that has unpacked to."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.packed = self._unpacked = 0
+
+    def add_packed(self, size: int) -> None:
+        self.packed += size
+
+    def add_unpacked(self, size: int) -> None:
+        self._unpacked += size
+        check_ratio(self._name, self.packed, self._unpacked)
+
+
+def check_ratio(name: str, packed: int, unpacked: int) -> None:
+    if unpacked > _FREE_BYTES + MAX_UNPACKED_RATIO * packed:
+        raise TweetpulseError(
+            f"{name} unpacks to over {MAX_UNPACKED_RATIO} times its size, which no real archive does; "
+            "if you trust it, unpack it yourself."
+        )
+
+
+@contextmanager
+def as_damage(name: str, errors: Errors) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        cause = str(error).partition("\n")[0][:200] or "it ends early"
+        raise TweetpulseError(
+            f"{name} is cut off or damaged ({cause}); fetch it again and rerun to complete it."
+        ) from None
+
+
+def watched(name: str, inner: Any, count: Callable[[int], None], errors: Errors = ()) -> io.BufferedReader:
+    """`inner`, with its bytes counted and its failures explained. Closing this leaves it open."""
+    return io.BufferedReader(_Watched(name, inner, count, (EOFError, OSError, *errors)), 32 * 1024)
+
+
+class _Watched(io.RawIOBase):
+    def __init__(self, name: str, inner: Any, count: Callable[[int], None], errors: Errors) -> None:
+        self._name, self._inner, self._count, self._errors = name, inner, count, errors
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return isinstance(self._inner, io.BufferedReader) and isinstance(self._inner.raw, io.FileIO)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return int(self._inner.seek(offset, whence)) if self.seekable() else 0
+
+    def readinto(self, buffer: Any) -> int:
+        with as_damage(self._name, self._errors):
+            # One read at most, so that what came before a cut is not lost with it.
+            data = self._inner.read1(len(buffer))
+        self._count(len(data))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+class Pipe:
+    """A read from a pipe cannot be interrupted, so it gets a thread that nobody waits for."""
+
+    def __init__(self, opened: Callable[[], io.BufferedReader], stop: threading.Event) -> None:
+        self._stop = stop
+        self._closed = threading.Event()
+        self._pieces: queue.Queue[bytes | Exception] = queue.Queue(maxsize=8)
+        self._next: bytes | Exception | None = None
+        threading.Thread(target=self._pump, args=(opened,), daemon=True).start()
+
+    def paused(self, patience_seconds: float = _PIPE_PATIENCE_SECONDS) -> bool:
+        """Whether the writer has nothing more for now."""
+        if self._next is None:
+            with suppress(queue.Empty):
+                self._next = self._pieces.get(timeout=patience_seconds)
+        return self._next is None
+
+    def read1(self, size: int) -> bytes:
+        """Raises `Stopped` rather than wait on once asked to stop."""
+        while self.paused(0.2):
+            if self._stop.is_set():
+                raise Stopped
+        if isinstance(piece := self._next, Exception):
+            raise piece
+        if piece:
+            self._next = piece[size:] or None
+        return (piece or b"")[:size]
+
+    def close(self) -> None:
+        self._closed.set()
+        while not self._pieces.empty():  # The thread may be waiting for room.
+            self._pieces.get()
+
+    def _pump(self, opened: Callable[[], io.BufferedReader]) -> None:
+        try:
+            with opened() as pipe:
+                while not self._closed.is_set():
+                    self._pieces.put(piece := pipe.read1(_PIPE_BYTES))
+                    if not piece:
+                        return
+        except Exception as error:
+            self._pieces.put(error)

@@ -1,0 +1,98 @@
+"""Apify's Tweet Scraper and the actors that copy its fields. Others write v1.1 objects or plain tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from tweetpulse.batch import Count
+from tweetpulse_ingest.formats import Dialect, JsonFormat, Outcome
+from tweetpulse_ingest.payloads.rows import Row, Skipped, as_text, retweet_text
+
+
+class _Author(msgspec.Struct, rename="camel", gc=False):
+    id: int | str | None = None
+    user_name: str | None = None
+
+
+class _Tweet(msgspec.Struct, rename="camel", gc=False):
+    type: str | None = None
+    no_results: bool = False
+    id: int | str | float | None = None
+    url: str | None = None
+    text: str | None = None
+    full_text: str | None = None
+    created_at: str | int | None = None
+    lang: str | None = None
+    author: _Author | None = None
+    like_count: Count | None = None
+    retweet_count: Count | None = None
+    reply_count: Count | None = None
+    is_reply: bool | None = None
+    is_retweet: bool | None = None
+    retweet: "_Tweet | None" = None
+    retweeted_tweet: "_Tweet | None" = msgspec.field(default=None, name="retweeted_tweet")
+
+    @property
+    def whole_text(self) -> str:
+        """Either may be the one that is cut."""
+        return max(self.text or "", self.full_text or "", key=len)
+
+
+_decode = msgspec.json.Decoder(_Tweet).decode
+_NOBODY = _Author()
+_FILLER = "mock_tweet"
+
+
+def _recognises(item: Mapping[str, Any]) -> bool:
+    author = item.get("author")
+    return (
+        item.get("type") == _FILLER
+        or "noResults" in item
+        or (isinstance(author, dict) and "userName" in author and "createdAt" in item)
+    )
+
+
+def _read(raw: str) -> Outcome:
+    tweet = _decode(raw)
+    # Actors that charge by the item pad a search that finds nothing.
+    if tweet.no_results or tweet.type == _FILLER:
+        return Skipped("no results")
+    author = tweet.author or _NOBODY
+    text: str | None = tweet.whole_text
+    if original := tweet.retweet or tweet.retweeted_tweet:
+        text = retweet_text(text, (original.author or _NOBODY).user_name, original.whole_text)
+    return Row(
+        id=as_text(tweet.id),
+        time=as_text(tweet.created_at),
+        author=author.user_name,
+        author_id=as_text(author.id),
+        text=text,
+        lang=tweet.lang,
+        link=tweet.url,
+        reply=bool(tweet.is_reply),
+        retweet=bool(tweet.is_retweet or original),
+        likes=tweet.like_count,
+        reposts=tweet.retweet_count,
+        replies=tweet.reply_count,
+    )
+
+
+def _longer_text(cells: pl.DataFrame) -> pl.DataFrame:
+    longer = pl.col("other_text").str.len_chars() > pl.col("text").str.len_chars().fill_null(0)
+    return cells.with_columns(text=pl.when(longer).then("other_text").otherwise("text"))
+
+
+FORMAT = JsonFormat(
+    name="Apify",
+    recognises=_recognises,
+    reader=lambda member: _read,
+    keys={"text": "text or fullText", "id": "id", "time": "createdAt", "author": "author.userName"},
+)
+DIALECT = Dialect(
+    name="Apify",
+    recognises=lambda header: {"text", "fullText", "createdAt"} <= set(header),
+    columns={"other_text": ("text",), "link": ("url",)},
+    mend=_longer_text,
+)

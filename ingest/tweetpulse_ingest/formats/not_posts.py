@@ -1,0 +1,47 @@
+"""Files that are often mistaken for posts, and what to tell whoever gave one."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from tweetpulse.tables.columns import NoPosts, plain
+
+_ID = re.compile(r"""["']?(https://\S+/status/)?[0-9]{9,20}["']?,?""")
+_ID_NAMES = {"id", "ids", "idstr", "tweetid", "tweetids", "statusid", "postid"}
+_OF_A_USER = ("description", "followers", "publicmetrics", "profileimage", "verified", "protected")
+
+
+def refuse_by_names(name: str, header: Iterable[str]) -> None:
+    """Raise if these columns or keys, among which is no text, are those of something known."""
+    names = {plain(column) for column in header} - {""}
+    if names & {"tweetcount", "postcount"} and names & {"start", "end"}:
+        raise _no_posts(name, "counts of posts over time", "give a file of the posts themselves")
+    if {"id", "action"} <= names:
+        raise _no_posts(name, "X compliance results", "to remove the posts it lists, use tweetpulse forget")
+    if names & {"username", "screenname"} and (
+        names <= {"id", "name", "username", "screenname"} or _describes_users(names)
+    ):
+        raise _no_posts(name, "user profiles", "give a file of their posts")
+    if names and names <= _ID_NAMES:
+        raise _id_list(name)
+
+
+def refuse_by_values(name: str, values: Collection[str]) -> None:
+    """Raise if these first lines or items are bare ids."""
+    if values and all(_ID.fullmatch(value.strip()) for value in values):
+        raise _id_list(name)
+
+
+def _describes_users(names: Collection[str]) -> bool:
+    """A table of posts may describe their authors too, but then it counts likes or names a post."""
+    of_a_post = ("tweet", "retweet", "like", "fulltext", "text", "favoritecount")
+    return any(name.startswith(_OF_A_USER) for name in names) and not any(
+        name.startswith(of_a_post) and not name.startswith(("tweetcount", "tweetscount")) for name in names
+    )
+
+
+def _id_list(name: str) -> NoPosts:
+    return _no_posts(name, "a list of ids", "fetch the posts first, for example with twarc2 hydrate")
+
+
+def _no_posts(name: str, what: str, remedy: str) -> NoPosts:
+    return NoPosts(f"{name} seems to hold {what}, not posts; {remedy}.")

@@ -1,0 +1,71 @@
+"""twarc-csv's tables, whose columns and escaping vary with its version and options."""
+
+import re
+from collections.abc import Sequence
+
+import msgspec
+import polars as pl
+
+from tweetpulse.batch import JSON_ERRORS
+from tweetpulse_ingest.formats import Dialect
+from tweetpulse_ingest.formats.x_ids import is_post_id, key_and_version
+
+_decode_text = msgspec.json.Decoder(str | None).decode
+
+
+def _recognises(header: Sequence[str]) -> bool:
+    return any(name.startswith(("referenced_tweets", "__twarc.", "public_metrics.")) for name in header)
+
+
+def _decoded(column: pl.Series) -> pl.Series:
+    """A column is either JSON strings throughout, or has a backslash and an n for each line break."""
+    if column.count() and (column.str.starts_with('"') & column.str.ends_with('"')).all():
+        return pl.Series(column.name, [cell and _unquoted(cell) for cell in column], pl.String)
+    return column.str.replace_all(r"\n", "\n", literal=True)
+
+
+def _unquoted(cell: str) -> str | None:
+    try:
+        return _decode_text(cell) or None
+    except JSON_ERRORS:
+        return cell
+
+
+def _mend(cells: pl.DataFrame) -> pl.DataFrame:
+    def refers(role: str, how: str) -> pl.Expr:
+        """Early versions have one column of all references."""
+        listed = pl.col("references").str.contains(rf"""["']type["']: ?["']{how}["']""")
+        return pl.coalesce(role, listed.cast(pl.String))
+
+    text = pl.col("text")
+    whole = pl.when(~text.str.starts_with("RT @")).then("RT @" + pl.col("retweeted") + ": " + text)
+    cells = cells.with_columns(
+        text=pl.coalesce(whole, text),
+        reply=refers("reply", "replied_to"),
+        retweet=refers("retweet", "retweeted"),
+    )
+    first = pl.col("edits").str.extract(r"[0-9]+", 0)
+    # An id that a spreadsheet has rounded is not in its own history.
+    edited = is_post_id(pl.col("id")) & (first.str.head(14) != pl.col("id").str.head(14))
+    rows = cells.select(edited).to_series().arg_true()
+    found = [
+        key_and_version(post_id, re.findall("[0-9]+", edits))
+        for post_id, edits in cells[rows].select("id", "edits").iter_rows()
+    ]
+    return cells.with_columns(
+        cells["key"].scatter(rows, pl.Series([key for key, _ in found], dtype=pl.String)),
+        cells["version"].scatter(rows, pl.Series([str(version) for _, version in found], dtype=pl.String)),
+    )
+
+
+DIALECT = Dialect(
+    name="twarc-csv",
+    recognises=_recognises,
+    columns={
+        "retweeted": ("retweetedusername",),
+        "references": ("referencedtweets",),
+        "edits": ("edithistorytweetids",),
+    },
+    decode_csv=lambda cells: pl.DataFrame(map(_decoded, cells)),
+    mend=_mend,
+)

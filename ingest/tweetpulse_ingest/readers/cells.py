@@ -1,0 +1,148 @@
+"""A table's cells as posts, whatever kind of file they came from."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.tables.columns import TEXT_NAMES, Vocabulary
+from tweetpulse.tables.delimited import Rows
+from tweetpulse.tables.times import TimeReader
+from tweetpulse_ingest.formats import Dialect, ReadOptions
+from tweetpulse_ingest.formats.dating import with_times
+from tweetpulse_ingest.formats.known import DIALECTS
+from tweetpulse_ingest.formats.x_ids import PLATFORM, IdJudge
+from tweetpulse_ingest.readers.kept import with_extra
+from tweetpulse_ingest.readers.stretch import Layout, Stretch
+
+COLUMNS: Vocabulary = {
+    "text": TEXT_NAMES,
+    "id": ("idstr", "tweetid", "statusid", "postid", "id", "textid", "tweetno", "kimlik"),
+    "time": (
+        *("createdat", "tweetcreated", "tweetcreatedat", "datetime", "timestamp", "tweettimestamp"),
+        *("created", "createdutc", "postedat", "publishedat", "createddate", "datecreated", "tweetdate"),
+        *("tweetat", "date", "tweettime", "time", "tarihsaat", "tarih", "zaman"),
+    ),
+    "clock": ("time", "tweettime", "saat"),
+    "author": (
+        *("screenname", "userscreenname", "authorusername", "username", "handle", "author", "authorname"),
+        *("user", "name", "kullaniciadi", "kullanici", "yazar"),
+    ),
+    "author_id": ("authorid", "userid", "useridstr"),
+    "lang": ("lang", "language", "tweetlang", "tweetlanguage", "dil"),
+    "link": ("tweeturl", "permalink", "link"),
+    "likes": ("likecount", "likescount", "favoritecount", "publicmetricslikecount", "likes", "favorites"),
+    "reposts": ("retweetcount", "retweetscount", "publicmetricsretweetcount", "retweets"),
+    "replies": ("replycount", "repliescount", "publicmetricsreplycount", "replies"),
+    "reply": ("inreplytostatusid", "inreplytostatusidstr", "referencedtweetsrepliedtoid", "isreply"),
+    "retweet": ("isretweet", "retweetedstatusid", "referencedtweetsretweetedid"),
+}
+_NOTHING = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-"]
+IDENTIFYING = ("text", "id", "time", "clock", "author")
+PLAIN = Dialect(name="table", recognises=lambda header: True)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A stretch of a table."""
+
+    frame: pl.DataFrame
+    """A column of text for each role found and each kept column."""
+    rows: Rows
+    raw: Callable[[int], str]
+    others: Callable[[int], Iterable[str]]
+    """A row's cells besides those in the `IDENTIFYING` roles."""
+
+
+def dialect_of(header: Sequence[str], options: ReadOptions) -> Dialect:
+    return next((one for one in DIALECTS if not options.first_release and one.recognises(header)), PLAIN)
+
+
+def stretches(
+    name: str,
+    table: Iterable[Cells],
+    again: Callable[[], Iterable[Cells]],
+    dialect: Dialect,
+    layout: Layout,
+    options: ReadOptions,
+) -> Iterator[Stretch]:
+    """`again` reads the table from its start, in case its dates can be read two ways."""
+    times = TimeReader(
+        name,
+        options.zone,
+        options.date_order,
+        lambda: (_roles(cells.frame, dialect, options)["time"] for cells in again()),
+    )
+    judge = IdJudge()
+    dated = False
+    for cells in table:
+        frame = with_times(_roles(cells.frame, dialect, options), times)
+        dated = dated or frame["time"].count() > frame["fault"].count()
+        if not dated and frame["time"].count() > 1:
+            raise TweetpulseError(
+                f"{name} has no readable times in column {layout.columns.get('time', 'time')!r} "
+                f"(such as {frame['time'].drop_nulls()[0][:40]!r}); name another with --time-column, or none."
+            )
+        counts = [role for role in ("likes", "reposts", "replies", "version") if frame[role].count()]
+        posts = with_extra(frame, options.keep_columns).with_columns(
+            *(_count(pl.col(role)).alias(role) for role in counts),
+            platform=pl.coalesce("platform", pl.when(judge.trusted(frame["id"])).then(pl.lit(PLATFORM))),
+            author=pl.col("author").str.strip_prefix("@"),
+            reply=_is_set("reply"),
+            retweet=_is_set("retweet"),
+            line=pl.Series(cells.rows.lines, dtype=pl.Int64),
+        )
+        yield Stretch(
+            posts=posts.with_columns(rest=_other_cells(cells, posts)),
+            broken=cells.rows.broken,
+            skipped=cells.rows.skipped,
+            raw=cells.raw,
+            layout=layout,
+            notes=times.notes(),
+        )
+
+
+def _roles(frame: pl.DataFrame, dialect: Dialect, options: ReadOptions) -> pl.DataFrame:
+    """A column for every role, with a separate time of day joined to its date."""
+    markers = pl.col(set(frame.columns) & {"id", "time", "author_id", "link", "reply", "retweet"})
+    missing = {*COLUMNS, *dialect.columns, "key", "platform", "version"} - set(frame.columns)
+    frame = frame.with_columns(
+        pl.when(~markers.str.to_lowercase().is_in(_NOTHING)).then(markers),
+        *(pl.lit(None, pl.String).alias(role) for role in missing),
+    )
+    apart = ~pl.col("time").str.contains(r":|^[\d.,]{5}[\d]*([.,]\d+)?$") & pl.col("clock").str.contains(
+        r"^\d\d?:\d\d"
+    )
+    frame = frame.with_columns(
+        # Whole numbers gain a point on their way through a column of floats.
+        pl.col("id", "author_id").str.replace(r"^([0-9]+)[.,]0+$", "${1}"),
+        time=pl.when(apart).then(pl.col("time") + " " + pl.col("clock")).otherwise("time"),
+    )
+    # A column that the user named is taken as it is.
+    return dialect.mend(frame).with_columns(frame[role] for role in options.columns)
+
+
+def _count(cells: pl.Expr) -> pl.Expr:
+    """A whole number, with or without marks between its thousands; null for anything else."""
+    grouped = cells.str.contains(r"^[0-9]{1,3}([.,\s'][0-9]{3})+$")
+    digits = pl.when(grouped).then(cells.str.replace_all("[^0-9]", "")).otherwise(cells.str.replace(",", "."))
+    number = digits.cast(pl.Float64, strict=False).round().cast(pl.Int64, strict=False)
+    return pl.when(number.is_between(0, 2**53)).then(number)
+
+
+def _is_set(name: str) -> pl.Expr:
+    """For a column that holds a yes or no, or else the id of the post referred to."""
+    return ~pl.col(name).str.to_lowercase().is_in(["0", "false", "no", "yanliş", "yanlış"]).or_(
+        pl.col(name).is_null()
+    )
+
+
+def _other_cells(cells: Cells, posts: pl.DataFrame) -> pl.Series:
+    """Where neither an id nor a time and author tell two rows apart, their other cells must."""
+    vague = posts["platform"].is_null() & (posts["created_at"].is_null() | posts["author"].is_null())
+    rows = vague.arg_true()
+    others = [
+        "".join(sorted("\x1f" + cell.strip() for cell in cells.others(row) if cell.strip())) for row in rows
+    ]
+    return posts["text"].clear(posts.height).scatter(rows, pl.Series(others, dtype=pl.String))

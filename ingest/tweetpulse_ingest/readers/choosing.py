@@ -1,0 +1,72 @@
+"""Telling from a file's content how to read it."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from tweetpulse.tables.columns import NO_COLUMN
+from tweetpulse.tables.containers import Member
+from tweetpulse.tables.json_items import Items, is_json, item_blocks
+from tweetpulse.tables.lines import text_blocks
+from tweetpulse_ingest.formats import JsonFormat, ReadOptions, personal_archive, twitter_v1
+from tweetpulse_ingest.formats.known import JSON_FORMATS
+from tweetpulse_ingest.readers import flat_objects, structured, tabular
+from tweetpulse_ingest.readers.json_file import Sample, envelope_of, sample, unwrapped
+from tweetpulse_ingest.readers.stretch import Stretch
+
+_HEAD_CHARS = 1_000_000
+
+
+def read(member: Member, options: ReadOptions) -> Iterator[Stretch]:
+    if member.kind == "workbook":
+        return tabular.read_workbook(member, options)
+    if member.kind == "parquet":
+        return tabular.read_parquet(member, options)
+    head, texts = _start(member, options)
+    if (assigned := personal_archive.without_assignment(member.name, head)) is not None:
+        return _read_json(member, item_blocks(member.name, assigned, texts), options, personal_archive.FORMAT)
+    if is_json(head):
+        forced = twitter_v1.FORMAT if options.first_release else None
+        return _read_json(member, item_blocks(member.name, head, texts), options, forced)
+    return tabular.read_csv(member, chain([head], texts), options)
+
+
+def _start(member: Member, options: ReadOptions) -> tuple[str, Iterator[str]]:
+    """At least a line that is not blank, and the rest. A slow pipe is not kept waiting for more."""
+    texts = text_blocks(member, options.encoding)
+    head = ""
+    for text in texts:
+        head += text
+        if "\n" in head.lstrip() or len(head) > _HEAD_CHARS:
+            break
+    return head, texts
+
+
+def _read_json(
+    member: Member, blocks: Iterator[Items], options: ReadOptions, form: JsonFormat | None
+) -> Iterator[Stretch]:
+    # A key that the user names may be missing from the first few objects.
+    thorough = bool(options.keep_columns) or any(name != NO_COLUMN for name in options.columns.values())
+    start = sample(member.name, blocks, thorough=thorough)
+    form = form or _format_of(start)
+    envelope = None if form or flat_objects.has_text(start, options) else envelope_of(start.objects)
+    if envelope:
+        start = sample(member.name, unwrapped(start.blocks, envelope), thorough=thorough)
+        form = _format_of(start)
+
+    def again() -> Iterator[Items]:
+        for fresh in member.again():
+            head, texts = _start(fresh, options)
+            items = item_blocks(
+                fresh.name, personal_archive.without_assignment(fresh.name, head) or head, texts
+            )
+            yield from unwrapped(items, envelope) if envelope else items
+
+    if form:
+        return structured.read(member, start, again, form, options)
+    return flat_objects.read(member.name, start, again, options)
+
+
+def _format_of(start: Sample) -> JsonFormat | None:
+    """The one that most of the objects are in."""
+    votes = [sum(map(form.recognises, start.objects)) for form in JSON_FORMATS]
+    return JSON_FORMATS[votes.index(max(votes))] if any(votes) else None

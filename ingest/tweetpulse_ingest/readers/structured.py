@@ -1,0 +1,160 @@
+"""JSON in a format with a structure of its own."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from tweetpulse.batch import JSON_ERRORS, frame_of
+from tweetpulse.tables.columns import NO_COLUMN, find_columns, require_columns
+from tweetpulse.tables.containers import Member
+from tweetpulse.tables.delimited import BrokenRow, Rows, trimmed
+from tweetpulse.tables.json_items import Items
+from tweetpulse.tables.times import TimeReader
+from tweetpulse_ingest.formats import JsonFormat, Reader, ReadOptions
+from tweetpulse_ingest.formats.dating import with_times
+from tweetpulse_ingest.formats.x_ids import PLATFORM, IdJudge, is_post_id
+from tweetpulse_ingest.payloads.rows import Deletion, Row, Skipped, as_text, columns_of
+from tweetpulse_ingest.readers.json_file import Object, Sample, decode_object, keys_of, set_aside
+from tweetpulse_ingest.readers.kept import find_kept, with_extra
+from tweetpulse_ingest.readers.stretch import Layout, Stretch
+
+
+def read(
+    member: Member,
+    start: Sample,
+    again: Callable[[], Iterable[Items]],
+    form: JsonFormat,
+    options: ReadOptions,
+) -> Iterator[Stretch]:
+    header = keys_of(post for item in start.objects for post in _posts_in(item, form))
+    found = find_columns(header, dict.fromkeys(options.columns, ()), options.columns)
+    require_columns(member.name, header, {*found, *({"text"} - options.columns.keys())}, options.columns)
+    found |= find_kept(member.name, header, options.keep_columns)
+    named = {role: header[index] for role, index in found.items()}
+    ignored = options.columns.keys() - named.keys()
+    layout = Layout(
+        format=form.name,
+        header=header,
+        columns={role: named.get(role, key) for role, key in form.keys.items() if role not in ignored},
+        escaped=form.escaped,
+    )
+    reader = form.reader(member)
+
+    def sorted_out(items: Items) -> tuple[pl.DataFrame, "_Sorted"]:
+        rows = _Sorted(items, reader)
+        posts = columns_of(rows.posts)
+        if named:
+            posts = posts.with_columns(_named_cells(rows, form, named))
+        return _overridden(posts, options.columns), rows
+
+    times = TimeReader(
+        member.name,
+        options.zone,
+        options.date_order,
+        lambda: (sorted_out(more)[0]["time"] for more in again()),
+    )
+    judge = IdJudge()
+    for posts, rows in map(sorted_out, start.blocks):
+        posts = _with_platform(with_times(posts, times), judge, options)
+        yield Stretch(
+            posts=with_extra(posts, options.keep_columns).with_columns(
+                line=pl.Series(rows.lines, dtype=pl.Int64)
+            ),
+            deletions=rows.deletions,
+            broken=rows.broken,
+            skipped=rows.skipped,
+            raw=rows.raws.__getitem__,
+            layout=layout,
+            notes=times.notes(),
+        )
+
+
+class _Sorted(Rows):
+    """A block's items by what they hold. `lines`, `raws` and `places` go with `posts`."""
+
+    def __init__(self, items: Items, reader: Reader) -> None:
+        super().__init__()
+        self.posts: list[Row] = []
+        self.raws: list[str] = []
+        self.places: dict[int, int] = {}
+        """Which of its item's posts each is, where that is not the first."""
+        self.deletions: list[tuple[int, Deletion]] = []
+        for line, raw in zip(*items, strict=True):
+            try:
+                held = reader(raw)
+            except JSON_ERRORS as error:
+                set_aside(self, line, raw, error)
+                continue
+            if type(held) is Row:
+                self.posts.append(held)
+                self.lines.append(line)
+                self.raws.append(raw)
+            else:
+                self._add(line, raw, held if isinstance(held, list) else [held])
+
+    def _add(self, line: int, raw: str, outcomes: Sequence[object]) -> None:
+        for place, outcome in enumerate(outcomes):
+            if isinstance(outcome, Row):
+                self.places[len(self.posts)] = place
+                self.posts.append(outcome)
+                self.lines.append(line)
+                self.raws.append(raw)
+            elif isinstance(outcome, Deletion):
+                self.deletions.append((line, outcome))
+            elif isinstance(outcome, Skipped):
+                self.skipped.append((line, outcome.reason))
+            elif isinstance(outcome, BrokenRow):
+                self.broken.append(outcome._replace(line=line))
+
+
+def _posts_in(item: Object, form: JsonFormat) -> list[Object]:
+    inner = item.get(form.posts_under, item) if form.posts_under else item
+    return [one if isinstance(one, dict) else {} for one in (inner if isinstance(inner, list) else [inner])]
+
+
+def _named_cells(rows: _Sorted, form: JsonFormat, named: Mapping[str, str]) -> pl.DataFrame:
+    """The keys that the user named. This decodes every field, so it is done only when there are some."""
+    cells = []
+    posts: list[Object] = []
+    for index, raw in enumerate(rows.raws):
+        if not index or raw is not rows.raws[index - 1]:
+            try:
+                posts = _posts_in(decode_object(raw), form)
+            except JSON_ERRORS:  # In a field that the format itself passes over.
+                posts = []
+        place = rows.places.get(index, 0)
+        post = posts[place] if place < len(posts) else {}
+        cells.append([_cell(role, post.get(key)) for role, key in named.items()])
+    frame = frame_of(cells, dict.fromkeys(named, pl.String))
+    return frame.with_columns(trimmed(frame.drop("author", "id", strict=False)))
+
+
+def _cell(role: str, value: Any) -> str | None:
+    if role == "author" and isinstance(value, dict):
+        return as_text(value.get("screen_name") or value.get("username"))
+    return as_text(value)
+
+
+def _overridden(posts: pl.DataFrame, chosen: Mapping[str, str]) -> pl.DataFrame:
+    """Clear the roles that are to be ignored, and whatever the format derived from one that was named."""
+    derived = {"id": ("key", "platform", "version"), "time": ("created_at",), "author": ("author_id",)}
+    cleared = [name for role in chosen for name in derived.get(role, ())]
+    cleared += [role for role, name in chosen.items() if name == NO_COLUMN]
+    return posts.with_columns(pl.lit(None, posts.schema[name]).alias(name) for name in cleared)
+
+
+def _with_platform(posts: pl.DataFrame, judge: IdJudge, options: ReadOptions) -> pl.DataFrame:
+    """For the posts whose format cannot vouch for their ids."""
+    if not posts["platform"].has_nulls():
+        return posts
+    post_id = pl.col("id")
+    # An object that has its author's id is the API's own, so even a short id from before 2010 is X's.
+    from_api = pl.col("author_id").is_not_null()
+    if options.first_release:
+        on_x = is_post_id(post_id) | (from_api & post_id.str.contains("^[0-9]{9,}$"))
+    else:
+        judged = judge.trusted(posts["id"]) if posts["author_id"].has_nulls() else False
+        on_x = (from_api & (is_post_id(post_id) | post_id.str.contains("^[0-9]{9,16}$"))) | judged
+    posts = posts.with_columns(platform=pl.coalesce("platform", pl.when(on_x).then(pl.lit(PLATFORM))))
+    return posts.with_columns(key=pl.when(pl.col("platform").is_not_null()).then("key"))
