@@ -170,9 +170,8 @@ def main(count):
         for name, write in FORMATS.items():
             write(path := Path(folder, name), posts)
             seconds, size = min(seconds_to_decode(path, count) for _ in range(3)), path.stat().st_size
-            print(
-                f"| {name} | {size // count:,} | {round(count / seconds, -3):,.0f} | {size / seconds / 1e6:.0f} |"
-            )
+            rate = round(count / seconds, -3)
+            print(f"| {name} | {size // count:,} | {rate:,.0f} | {size / seconds / 1e6:.0f} |")
             path.unlink()
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.ingest.reading import as_bytes, batches, parquet, read, tarred, workbook, zipped
@@ -127,6 +127,7 @@ LAYOUTS = {
     st.sampled_from(list(LAYOUTS.values())),
     st.integers(1, 60),
 )
+@example([{}, {}], LAYOUTS["back to back"], 2)
 def test_items_are_found_wherever_blocks_end(items, layout, size):
     text = layout(items)
     head, *texts = (text[start : start + size] for start in range(0, len(text), size))

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo
 
@@ -342,3 +343,14 @@ def test_a_date_far_down_a_packed_file_settles_the_order(name):
 def test_an_empty_id_is_no_id():
     posts = read(lines(*(V2 | {"id": "", "text": text, "__twarc": {}} for text in "ab"))).posts
     assert (posts["id"].count(), posts["key"].n_unique()) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("written", "likes"), [(3.0, 3), ("3", 3), ("100+", None), (-1, None), (10**30, None), (math.nan, None)]
+)
+@pytest.mark.parametrize(
+    "post", [V1, SNSCRAPE | {"content": "a"}, {"text": "a"}], ids=["v1", "snscrape", "objects"]
+)
+def test_an_odd_count_does_not_cost_its_post(post, written, likes):
+    odd, usual = (post | {"favorite_count": count, "likeCount": count} for count in (written, 7))
+    assert read(lines(odd, usual)).posts["likes"].to_list() == [likes, 7]

@@ -12,7 +12,8 @@ HEADER_WITHIN_LINES = 30
 SENTIMENT140 = ["label", "id", "date", "query", "user", "text"]
 """The header that Sentiment140 is published without."""
 _SENTIMENT140_ROW = re.compile(
-    r'\s*"?[024]"?([,;\t|]) ?"?[\d.,E+]+"?\1 ?"?\w{3} \w{3} \d\d \d\d:\d\d:\d\d \S+ \d{4}'
+    r'\s*[^,;\t|]{0,12}([,;\t|]).{0,30}?\1 ?"?'
+    r'\w{3} \w{3} \d\d \d\d:\d\d:\d\d [A-Z]{3} \d{4}"?\1.{0,100}?\1.{0,30}?\1'
 )
 _SEPARATORS = ",;\t|"
 _MAX_HEADER_CHARS = 100_000

@@ -58,8 +58,8 @@ def item_blocks(name: str, head: str, texts: Iterable[str]) -> Iterator[Items]:
 
 
 def _in_lines(head: str) -> bool:
-    lines = head.lstrip().split("\n", _LINES_LOOKED_AT)[:_LINES_LOOKED_AT]
-    if lines[0].startswith("[") and _START.match(head):
+    *lines, _ = (head := head.lstrip()).split("\n", _LINES_LOOKED_AT)
+    if head.startswith("[") and _START.match(head):
         return False
     return any(line.startswith("{") and _is_sound(line) for line in lines)
 

@@ -12,6 +12,7 @@ MAX_LINE_CHARS = 16_000_000
 """A longer line is cut just past this, so that whatever reads it finds it broken."""
 _ENDLESS_LINE_CHARS = 10 * MAX_LINE_CHARS
 _BLOCK_BYTES = 2 * 1024 * 1024
+_LONG_ROW_BYTES = 800
 _BLOCK_LINES = 50_000
 _BLOCK_SECONDS = 1.0
 
@@ -87,8 +88,9 @@ def check_length(name: str, dropped_chars: int) -> None:
 
 def _byte_blocks(member: Member) -> Iterator[bytes]:
     piped = member.origin.size is None
-    while piece := member.stream.read1(_BLOCK_BYTES):
-        pieces, room, began = [piece], _BLOCK_BYTES - len(piece), time.monotonic()
+    size = _BLOCK_BYTES
+    while piece := member.stream.read1(size):
+        pieces, room, began = [piece], size - len(piece), time.monotonic()
         try:
             while piece and room:
                 if piped and (member.origin.paused() or time.monotonic() - began > _BLOCK_SECONDS):
@@ -98,4 +100,7 @@ def _byte_blocks(member: Member) -> Iterator[bytes]:
         except TweetpulseError:
             yield b"".join(pieces)
             raise
-        yield b"".join(pieces)
+        yield (block := b"".join(pieces))
+        # Each block costs some milliseconds whatever it holds, so long rows come in larger ones.
+        long_rows = block.count(b"\n", 0, 100 * _LONG_ROW_BYTES) < 100
+        size = 3 * _BLOCK_BYTES if long_rows else _BLOCK_BYTES

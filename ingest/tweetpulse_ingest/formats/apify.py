@@ -6,9 +6,8 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from tweetpulse.batch import Count
 from tweetpulse_ingest.formats import Dialect, JsonFormat, Outcome
-from tweetpulse_ingest.payloads.rows import Row, Skipped, as_text, retweet_text
+from tweetpulse_ingest.payloads.rows import Engagement, Row, Skipped, as_text, retweet_text
 
 
 class _Author(msgspec.Struct, rename="camel", gc=False):
@@ -26,9 +25,9 @@ class _Tweet(msgspec.Struct, rename="camel", gc=False):
     created_at: str | int | None = None
     lang: str | None = None
     author: _Author | None = None
-    like_count: Count | None = None
-    retweet_count: Count | None = None
-    reply_count: Count | None = None
+    like_count: Engagement = None
+    retweet_count: Engagement = None
+    reply_count: Engagement = None
     is_reply: bool | None = None
     is_retweet: bool | None = None
     retweet: "_Tweet | None" = None

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from tweetpulse.batch import JSON_ERRORS, Count
+from tweetpulse.batch import JSON_ERRORS
 from tweetpulse.tables.columns import NoPosts
 from tweetpulse.tables.containers import Member, Origin
 from tweetpulse.tables.json_items import item_blocks
@@ -19,7 +19,7 @@ from tweetpulse.tables.lines import text_blocks
 from tweetpulse.tables.times import TWITTER_FORMAT
 from tweetpulse_ingest.formats import JsonFormat, Reader
 from tweetpulse_ingest.formats.x_ids import PLATFORM, key_and_version
-from tweetpulse_ingest.payloads.rows import Row
+from tweetpulse_ingest.payloads.rows import Engagement, Row
 
 _ASSIGNMENT = re.compile(r"\s*window\.YTD\.(\w+)\.part\d+\s*= *")
 _OF_POSTS = ("tweets", "tweet", "community_tweet")
@@ -50,8 +50,8 @@ class _Tweet(msgspec.Struct, gc=False):
     full_text: str | None = None
     lang: str | None = None
     in_reply_to_status_id_str: str | None = None
-    favorite_count: Count | None = None
-    retweet_count: Count | None = None
+    favorite_count: Engagement = None
+    retweet_count: Engagement = None
     edit_info: _Edits | None = None
 
 
@@ -74,8 +74,7 @@ class _Companion(msgspec.Struct, rename="camel"):
     account: _Account | None = None
 
 
-# Its numbers are written as text.
-_decode = msgspec.json.Decoder(_Tweet, strict=False).decode
+_decode = msgspec.json.Decoder(_Tweet).decode
 
 
 def is_post_file(name: str) -> bool:

@@ -5,9 +5,8 @@ from typing import Any
 
 import msgspec
 
-from tweetpulse.batch import Count
 from tweetpulse_ingest.formats import JsonFormat
-from tweetpulse_ingest.payloads.rows import Row, as_text, retweet_text
+from tweetpulse_ingest.payloads.rows import Engagement, Row, as_text, retweet_text
 
 
 class _User(msgspec.Struct, gc=False):
@@ -24,9 +23,9 @@ class _Tweet(msgspec.Struct, rename="camel", gc=False):
     user: _User | None = None
     username: str | None = None
     lang: str | None = None
-    like_count: Count | None = None
-    retweet_count: Count | None = None
-    reply_count: Count | None = None
+    like_count: Engagement = None
+    retweet_count: Engagement = None
+    reply_count: Engagement = None
     in_reply_to_tweet_id: object = None
     retweeted_tweet: "_Tweet | None" = None
 

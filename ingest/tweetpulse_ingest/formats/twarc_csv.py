@@ -17,11 +17,16 @@ def _recognises(header: Sequence[str]) -> bool:
     return any(name.startswith(("referenced_tweets", "__twarc.", "public_metrics.")) for name in header)
 
 
-def _decoded(column: pl.Series) -> pl.Series:
+def _decoded(cells: pl.DataFrame) -> pl.DataFrame:
     """A column is either JSON strings throughout, or has a backslash and an n for each line break."""
-    if column.count() and (column.str.starts_with('"') & column.str.ends_with('"')).all():
-        return pl.Series(column.name, [cell and _unquoted(cell) for cell in column], pl.String)
-    return column.str.replace_all(r"\n", "\n", literal=True)
+    cell = pl.all()
+    quoted = cells.select((cell.str.starts_with('"') & cell.str.ends_with('"')).all() & (cell.count() > 0))
+    return cells.select(
+        pl.Series(name, [text and _unquoted(text) for text in cells[name]], pl.String)
+        if is_quoted
+        else pl.col(name).str.replace_all(r"\n", "\n", literal=True)
+        for name, is_quoted in quoted.row(0, named=True).items()
+    )
 
 
 def _unquoted(cell: str) -> str | None:
@@ -66,6 +71,6 @@ DIALECT = Dialect(
         "references": ("referencedtweets",),
         "edits": ("edithistorytweetids",),
     },
-    decode_csv=lambda cells: pl.DataFrame(map(_decoded, cells)),
+    decode_csv=_decoded,
     mend=_mend,
 )

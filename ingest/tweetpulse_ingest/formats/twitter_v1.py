@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from tweetpulse.batch import Count
 from tweetpulse_ingest.formats import JsonFormat, Outcome
 from tweetpulse_ingest.formats.x_ids import PLATFORM, key_and_version
-from tweetpulse_ingest.payloads.rows import Deletion, Row, Skipped, retweet_text
+from tweetpulse_ingest.payloads.rows import Deletion, Engagement, Row, Skipped, retweet_text
 
 _Digits = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,20}\Z")]
 
@@ -46,9 +45,9 @@ class _Line(msgspec.Struct, gc=False):
     user: _User | str | None = None
     lang: str | None = None
     in_reply_to_status_id_str: str | None = None
-    favorite_count: Count | str | None = None
-    retweet_count: Count | str | None = None
-    reply_count: Count | str | None = None
+    favorite_count: Engagement = None
+    retweet_count: Engagement = None
+    reply_count: Engagement = None
     edit_history: _EditHistory | None = None
     delete: _Delete | None = None
     limit: object = None
@@ -85,7 +84,6 @@ def _read(raw: str) -> Outcome:
     text = _full_text(line)
     if original := line.retweeted_status:
         text = retweet_text(text, _user(original).screen_name, _full_text(original))
-    likes, reposts, replies = line.favorite_count, line.retweet_count, line.reply_count
     row = Row(
         id=line.id_str or (None if line.id is None else str(line.id)),
         time=str(line.created_at) if line.created_at else None,
@@ -95,10 +93,9 @@ def _read(raw: str) -> Outcome:
         lang=line.lang,
         reply=line.in_reply_to_status_id_str is not None,
         retweet=original is not None,
-        # Early on, the API wrote "100+".
-        likes=None if isinstance(likes, str) else likes,
-        reposts=None if isinstance(reposts, str) else reposts,
-        replies=None if isinstance(replies, str) else replies,
+        likes=line.favorite_count,
+        reposts=line.retweet_count,
+        replies=line.reply_count,
     )
     if line.edit_history:
         row.key, row.version = key_and_version(row.id, line.edit_history.edit_tweet_ids)

@@ -5,10 +5,9 @@ from typing import Any
 
 import msgspec
 
-from tweetpulse.batch import Count
 from tweetpulse_ingest.formats import JsonFormat, Outcome
 from tweetpulse_ingest.formats.x_ids import PLATFORM, key_and_version
-from tweetpulse_ingest.payloads.rows import Row, Skipped, retweet_text
+from tweetpulse_ingest.payloads.rows import Engagement, Row, Skipped, retweet_text
 
 
 class _Names(msgspec.Struct, gc=False):
@@ -46,9 +45,9 @@ class _Legacy(msgspec.Struct, gc=False):
     lang: str | None = None
     user_id_str: str | None = None
     in_reply_to_status_id_str: str | None = None
-    favorite_count: Count | None = None
-    retweet_count: Count | None = None
-    reply_count: Count | None = None
+    favorite_count: Engagement = None
+    retweet_count: Engagement = None
+    reply_count: Engagement = None
     retweeted_status_result: "_Tweet | None" = None
 
 

@@ -1,13 +1,17 @@
 """One decoded post, on its way into a frame."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
 import polars as pl
-from msgspec.structs import astuple
 
-from tweetpulse.batch import POST, frame_of
+from tweetpulse.batch import POST
+
+Engagement = int | float | str | None
+"""A count as sources write it: 3, 3.0, "3", or even "100+". An unusable one does not cost the post."""
+_COUNTS = ("likes", "reposts", "replies")
 
 
 class Row(msgspec.Struct, kw_only=True, gc=False):
@@ -27,9 +31,9 @@ class Row(msgspec.Struct, kw_only=True, gc=False):
     link: str | None = None
     reply: bool = False
     retweet: bool = False
-    likes: int | None = None
-    reposts: int | None = None
-    replies: int | None = None
+    likes: Engagement = None
+    reposts: Engagement = None
+    replies: Engagement = None
     delivered_for: str | None = None
 
 
@@ -49,8 +53,17 @@ class Skipped(NamedTuple):
 _SCHEMA = {name: POST.get(name, pl.String()) for name in Row.__struct_fields__}
 
 
-def columns_of(rows: Iterable[Row]) -> pl.DataFrame:
-    return frame_of(map(astuple, rows), _SCHEMA)
+def columns_of(some: Iterable[Row]) -> pl.DataFrame:
+    rows = list(some)
+    values = {name: list(map(attrgetter(name), rows)) for name in _SCHEMA}
+    counts = [pl.Series(name, values.pop(name), pl.Float64, strict=False) for name in _COUNTS]
+    frame = pl.DataFrame(values, {name: _SCHEMA[name] for name in values})
+    return frame.with_columns(as_count(pl.lit(numbers)).alias(numbers.name) for numbers in counts)
+
+
+def as_count(number: pl.Expr) -> pl.Expr:
+    """Null for a number that cannot be one."""
+    return pl.when(number.is_between(0, 2**53)).then(number.round().cast(pl.Int64, strict=False))
 
 
 def retweet_text(own: str | None, name: str | None, original: str | None) -> str | None:

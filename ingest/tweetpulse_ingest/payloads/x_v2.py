@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 import msgspec
 import polars as pl
 
-from tweetpulse.batch import Count, as_posts
+from tweetpulse.batch import as_posts
 from tweetpulse.tables.times import TimeReader
 from tweetpulse.text.clean import unescape
 from tweetpulse_ingest.formats.dating import with_times
 from tweetpulse_ingest.formats.x_ids import PLATFORM, key_and_version
-from tweetpulse_ingest.payloads.rows import Row, columns_of, retweet_text
+from tweetpulse_ingest.payloads.rows import Engagement, Row, columns_of, retweet_text
 
 
 class User(msgspec.Struct, gc=False):
@@ -25,10 +25,10 @@ class Note(msgspec.Struct, gc=False):
 
 
 class Metrics(msgspec.Struct, gc=False):
-    like_count: Count | None = None
-    retweet_count: Count | None = None
-    repost_count: Count | None = None
-    reply_count: Count | None = None
+    like_count: Engagement = None
+    retweet_count: Engagement = None
+    repost_count: Engagement = None
+    reply_count: Engagement = None
 
 
 class Post(msgspec.Struct, gc=False):

@@ -13,6 +13,7 @@ from tweetpulse_ingest.formats import Dialect, ReadOptions
 from tweetpulse_ingest.formats.dating import with_times
 from tweetpulse_ingest.formats.known import DIALECTS
 from tweetpulse_ingest.formats.x_ids import PLATFORM, IdJudge
+from tweetpulse_ingest.payloads.rows import as_count
 from tweetpulse_ingest.readers.kept import with_extra
 from tweetpulse_ingest.readers.stretch import Layout, Stretch
 
@@ -127,8 +128,7 @@ def _count(cells: pl.Expr) -> pl.Expr:
     """A whole number, with or without marks between its thousands; null for anything else."""
     grouped = cells.str.contains(r"^[0-9]{1,3}([.,\s'][0-9]{3})+$")
     digits = pl.when(grouped).then(cells.str.replace_all("[^0-9]", "")).otherwise(cells.str.replace(",", "."))
-    number = digits.cast(pl.Float64, strict=False).round().cast(pl.Int64, strict=False)
-    return pl.when(number.is_between(0, 2**53)).then(number)
+    return as_count(digits.cast(pl.Float64, strict=False))
 
 
 def _is_set(name: str) -> pl.Expr:

@@ -1,10 +1,11 @@
 """The objects at the start of a JSON file, and any envelope that they come in."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -22,7 +23,28 @@ _SAMPLE_CHARS = 100_000
 _PATIENCE_ITEMS = 100
 _ENVELOPES = ("statuses", "results", "tweets", "posts", "items", "records", "rows", "data")
 
-decode_object = msgspec.json.Decoder(Object).decode
+_Decoded = TypeVar("_Decoded")
+
+
+def allowing_nan(decode: Callable[[str], _Decoded]) -> Callable[[str], _Decoded]:
+    """Python writes a missing number as NaN, which is not JSON. It is read as null."""
+
+    def tolerant(raw: str) -> _Decoded:
+        try:
+            return decode(raw)
+        except msgspec.DecodeError as error:
+            if "NaN" not in raw and "Infinity" not in raw:
+                raise
+            try:
+                mended = json.dumps(json.loads(raw, parse_constant=lambda _: None))
+            except ValueError:
+                raise error from None
+        return decode(mended)
+
+    return tolerant
+
+
+decode_object = allowing_nan(msgspec.json.Decoder(Object).decode)
 
 
 class Unrecognised(TweetpulseError):

@@ -15,7 +15,14 @@ from tweetpulse_ingest.formats import JsonFormat, Reader, ReadOptions
 from tweetpulse_ingest.formats.dating import with_times
 from tweetpulse_ingest.formats.x_ids import PLATFORM, IdJudge, is_post_id
 from tweetpulse_ingest.payloads.rows import Deletion, Row, Skipped, as_text, columns_of
-from tweetpulse_ingest.readers.json_file import Object, Sample, decode_object, keys_of, set_aside
+from tweetpulse_ingest.readers.json_file import (
+    Object,
+    Sample,
+    allowing_nan,
+    decode_object,
+    keys_of,
+    set_aside,
+)
 from tweetpulse_ingest.readers.kept import find_kept, with_extra
 from tweetpulse_ingest.readers.stretch import Layout, Stretch
 
@@ -39,7 +46,7 @@ def read(
         columns={role: named.get(role, key) for role, key in form.keys.items() if role not in ignored},
         escaped=form.escaped,
     )
-    reader = form.reader(member)
+    reader = allowing_nan(form.reader(member))
 
     def sorted_out(items: Items) -> tuple[pl.DataFrame, "_Sorted"]:
         rows = _Sorted(items, reader)
