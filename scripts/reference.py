@@ -29,7 +29,10 @@ def reference():
         ]
         actions = command._actions[1:]
         if name in ("finetune", "distil"):
-            lines[-3:-3] = ["", "It also takes the options of `train`, but for `--notebook-chain`."]
+            lines[-3:-3] = [
+                "",
+                "It also takes the options of `train`, but for `--notebook-chain` and `--from-db`.",
+            ]
             actions = [action for action in actions if action.dest not in shared]
         for action in actions:
             value = "" if action.nargs == 0 else action.metavar or action.dest.upper()

@@ -20,10 +20,11 @@ from tweetpulse.topics.forms import ENDINGS, SHORTEST_STEM_ELSEWHERE
 
 FOLDER = Path(__file__).parents[1] / "core/tweetpulse/text/languages"
 # They look like forms of a shorter word, and are not.
-APART = """goods means windows united evening morning wedding building ceiling clothing earring herring pudding
-    amazing boring interesting stunning outstanding shocking annoying disappointing disgusting amazed
-    bored arms customs glasses manners minutes odds savings seconds spirits sales shorts ages states giants
-    lightning marketing meeting feed seed need wicked naked rugged wounded founded landing parking training"""
+APART = """goods means windows united evening morning wedding building ceiling clothing earring herring
+    pudding amazing boring interesting stunning outstanding shocking annoying disappointing disgusting
+    amazed bored arms customs glasses manners minutes odds savings seconds spirits sales shorts ages
+    states giants lightning marketing meeting feed seed need wicked naked rugged wounded founded
+    landing parking training"""
 
 
 def bases_of(form):

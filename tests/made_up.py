@@ -33,10 +33,10 @@ def post(number, text=HAPPY, **more):
 def batch(*posts, deleted=()):
     frame = pl.DataFrame(list(posts) or [post(0)], infer_schema_length=None).head(len(posts))
     deletions = deletions_of((f"x:{number}", None) for number in deleted)
-    return Batch(fill_keys(as_posts(frame, source="test")), deletions)
+    return Batch(fill_keys(as_posts(frame, **({} if "source" in frame else {"source": "test"}))), deletions)
 
 
-def write(store, *posts, deleted=(), now=NOON, moves=None, writer=None):
+def write(store, *posts, deleted=(), now=NOON, moves=None, writer=None, deletions=None):
     """Store posts under the `label` each is given, with no model involved."""
     plain = batch(*posts, deleted=deleted)
     scored = plain.posts.with_columns(
@@ -45,7 +45,9 @@ def write(store, *posts, deleted=(), now=NOON, moves=None, writer=None):
         tokens=tokens(pl.col("text")),
         **dict.fromkeys(["negative", "neutral", "positive"], pl.lit(0.5)),
     )
-    (writer or Writer(store)).write(Batch(scored, plain.deletions), moves or {}, now, "no model")
+    (writer or Writer(store)).write(
+        Batch(scored, plain.deletions if deletions is None else deletions), moves or {}, now, "no model"
+    )
 
 
 def tweet(number, text=HAPPY, time=NOON, **more):

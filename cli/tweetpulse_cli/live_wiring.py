@@ -48,6 +48,26 @@ def live_sources_from(arguments: Namespace, names: Sequence[str]) -> list["LiveS
     return list(map(source, names))
 
 
+def check_tokens(arguments: Namespace) -> str:
+    """Try each token that is set on a request that costs nothing."""
+    from tweetpulse_ingest.live.clock import Clock
+    from tweetpulse_ingest.live.faults import Fault
+    from tweetpulse_ingest.live.mastodon_api import MastodonService
+    from tweetpulse_ingest.live.x_api import XService
+
+    taken = []
+    try:
+        if token := _token(arguments.x_bearer_token, "--x-bearer-token"):
+            XService(arguments.x_url, token, Clock()).get("/2/tweets/search/stream/rules")
+            taken.append("X")
+        if token := _token(arguments.mastodon_token, "--mastodon-token"):
+            MastodonService(arguments.mastodon_url, token, Clock()).get("/api/v1/apps/verify_credentials")
+            taken.append("Mastodon")
+    except Fault as error:
+        raise TweetpulseError(f"A token could not be tried: {error}.") from None
+    return f"taken by {' and '.join(taken)}" if taken else "none is set"
+
+
 def _token(given: str | None, flag: str) -> str | None:
     """Checked here, since an HTTP library would quote a bad one in its error."""
     token = (given or "").strip()

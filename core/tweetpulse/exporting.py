@@ -97,7 +97,8 @@ def _write_sheet(pages: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
             longest = page.select(pl.max_horizontal(0, cs.string().str.len_chars().max())).item()
             if row + page.height > _SHEET_ROWS or longest > _CELL_CHARS:
                 raise TweetpulseError(
-                    f"Excel holds {_SHEET_ROWS:,} rows, and {_CELL_CHARS:,} characters to a cell; narrow the selection, or export CSV or Parquet."
+                    f"Excel holds {_SHEET_ROWS:,} rows, and {_CELL_CHARS:,} characters to a cell; narrow "
+                    "the selection, or export CSV or Parquet."
                 )
             # Text is always written as text, so nothing becomes a formula, a link or a rounded number.
             writers = [

@@ -12,6 +12,7 @@ COLOURS = {
     "positive": "#2e7de9",
     UNSCORED: "rgba(152,162,179,.3)",
 }
+TONE_COLOUR = "#8b6fe8"
 
 
 def scored_total(counts: Mapping[str, int]) -> int:

@@ -10,8 +10,6 @@ from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
 _MOST_KEPT = 128
-# While posts arrive, a reading stands for this many times as long as it took, so viewers cost little.
-_PATIENCE = 12
 _LONGEST_SECONDS = 60
 
 
@@ -31,8 +29,13 @@ class Shared:
         # From the clock, so that a restarted server does not repeat a number that a browser holds.
         self._numbers = count(time.time_ns() // 1000)
 
-    def get(self, key: Hashable, version: Hashable, read: Callable[[], _Result]) -> tuple[int, _Result]:
-        """The reading, and a number that changes when it does. It is read again once `version` has moved."""
+    def get(
+        self, key: Hashable, version: Hashable, read: Callable[[], _Result], patience: float
+    ) -> tuple[int, _Result]:
+        """The reading, and a number that changes when it does.
+
+        It is read again once `version` has moved, but stands for `patience` times as long as it took.
+        """
         with self._lock:
             reading = self._kept.setdefault(key, _Reading())
             self._kept.move_to_end(key)
@@ -43,7 +46,7 @@ class Shared:
             if not reading.number or (reading.version != version and started >= reading.stands_until):
                 reading.value, reading.version, reading.number = read(), version, next(self._numbers)
                 reading.stands_until = started + min(
-                    _LONGEST_SECONDS, _PATIENCE * (time.monotonic() - started)
+                    _LONGEST_SECONDS, patience * (time.monotonic() - started)
                 )
             return reading.number, reading.value
 

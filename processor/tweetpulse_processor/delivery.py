@@ -16,7 +16,8 @@ class Target:
         self._apprise, self._client = apprise, apprise.Apprise()
         if not self._client.add(url):
             raise TweetpulseError(
-                f"--alert-url number {place} is not an Apprise address, such as slack://TOKEN or json://HOST/PATH."
+                f"--alert-url number {place} is not an Apprise address, such as slack://TOKEN or "
+                "json://HOST/PATH."
             )
         self.id = blake2b(url.encode(), digest_size=12).hexdigest()
         self.name = f"--alert-url number {place}"

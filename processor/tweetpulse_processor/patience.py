@@ -23,7 +23,7 @@ class Patience:
     def trying(
         self, work: Callable[[], _Result], meanwhile: Callable[[Unavailable], None] = lambda _: None
     ) -> _Result:
-        """Repeat `work` while it raises `Unavailable`. The error is raised on stopping, or when time is up."""
+        """Repeat `work` while it raises `Unavailable`. That is raised on stopping, or when time is up."""
         wait, failed_at = _FIRST_WAIT_SECONDS, None
         while True:
             try:

@@ -13,8 +13,7 @@ import yaml
 from tests.commands import address_of, get_json
 from tests.made_up import archive, tweet
 from tests.services import KAFKA, KAFKA_CERTIFICATE, ROOT, SECURE_KAFKA, eventually, free_port, missing
-from tweetpulse.insights.counts import label_counts
-from tweetpulse.insights.window import EVERYTHING
+from tweetpulse import Database
 from tweetpulse.store import schema
 from tweetpulse.store.database import Store
 
@@ -29,8 +28,7 @@ def test_a_processor_killed_twice_ends_with_the_counts_of_a_clean_run(
     with closing(Store(postgresql)) as store:
 
         def stored():
-            with store.reading() as connection:
-                return sum(label_counts(connection, EVERYTHING).values())
+            return Database(store).count()
 
         for _ in range(2):
             before = stored()

@@ -3,19 +3,19 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from tests.asking import times
 from tests.made_up import NOON, post, write
-from tweetpulse import instants
+from tweetpulse import Database, instants
 from tweetpulse.insights.counts import timeline
+from tweetpulse.insights.periods import net_change, periods
 from tweetpulse.insights.status import status
-from tweetpulse.insights.summary import Change, net_change, summary
 from tweetpulse.insights.window import EVERYTHING, Window
 from tweetpulse.instants import DAY, HOUR, MINUTE, SECOND
 from tweetpulse.store.heartbeats import Heartbeat, beat, sign_off
 
 
 def summarise(store, window=EVERYTHING):
-    with store.reading() as connection:
-        return summary(connection, window)
+    return Database(store).summary(**times(window))
 
 
 def test_net_sentiment_leaves_out_unscored_posts(store):
@@ -45,8 +45,8 @@ def test_top_words_leave_out_debris_and_break_ties_by_term(store, window):
 def test_the_timeline_follows_the_zones_clock(store, zone, length, step, spelling):
     times = [NOON + 777 + number * length // 300 for number in range(300)]
     write(store, *(post(number, created_at=time) for number, time in enumerate(times)))
-    with store.reading() as connection:
-        found = timeline(connection, times[3], times[-3], ZoneInfo(zone))
+    with Database(store).choosing({}) as chosen:
+        found = timeline(chosen, times[3], times[-3], ZoneInfo(zone))
     expected = Counter(instants.to_datetime(time, ZoneInfo(zone)).strftime(spelling) for time in times[3:-3])
     assert found.step == step
     assert {
@@ -57,10 +57,31 @@ def test_the_timeline_follows_the_zones_clock(store, zone, length, step, spellin
 def test_change_is_against_the_period_before_or_else_the_first_half(store):
     labels = ["positive"] * 60 + ["neutral"] * 30 + ["negative"] * 30
     write(store, *(post(n, created_at=NOON + n * MINUTE, label=label) for n, label in enumerate(labels)))
-    with store.reading() as connection:
-        assert net_change(connection, NOON + 90 * MINUTE, NOON + 2 * HOUR, NOON) == Change(-100, within=False)
-        assert net_change(connection, NOON, NOON + 2 * HOUR, NOON) == Change(-150, within=True)
-        assert net_change(connection, NOON + 110 * MINUTE, NOON + 2 * HOUR, NOON) is None
+
+    def change(window):
+        with Database(store).choosing(times(window)) as chosen:
+            found = net_change(periods(chosen))
+        return found and (found.points, found.within)
+
+    assert change(Window(NOON + 90 * MINUTE, NOON + 2 * HOUR)) == (-100, False)
+    assert change(Window(until=NOON + 2 * HOUR)) == (-150, True)
+    assert change(Window(NOON + 110 * MINUTE, NOON + 2 * HOUR)) is None
+
+
+def test_the_hour_that_the_clocks_repeat_is_two_steps(store):
+    autumn = instants.from_iso("2024-10-27T00:30Z", None)
+    write(store, *(post(n, created_at=autumn + n * HOUR) for n in range(2)))
+    rows = Database(store, timezone="Europe/Berlin").timeline(step="1h")
+    assert [(start.isoformat()[11:], posts) for start, posts in rows["start", "posts"].rows()] == [
+        ("02:00:00+02:00", 1),
+        ("02:00:00+01:00", 1),
+    ]
+
+
+@pytest.mark.parametrize("wild", [NOON - 9000 * DAY, NOON + 9000 * DAY])
+def test_one_wild_date_counts_and_does_not_flatten_the_timeline(store, wild):
+    write(store, post(99, created_at=wild), *(post(n, created_at=NOON + n * MINUTE) for n in range(60)))
+    assert (Database(store).timeline()["posts"].to_list(), Database(store).count()) == ([1] * 60, 61)
 
 
 def test_status_tells_quiet_from_dead_from_stopped(store):

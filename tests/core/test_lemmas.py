@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.asking import figures, times
 from tests.made_up import NOON, batch, post
+from tweetpulse import Database
 from tweetpulse.bus.local import LocalBus
-from tweetpulse.insights.posts import latest_posts
-from tweetpulse.insights.summary import summary
 from tweetpulse.insights.window import EVERYTHING, Window
 from tweetpulse.model.folder import shipped_lemmas
 from tweetpulse.text.lemmas import Lexicon
@@ -70,7 +70,6 @@ def test_top_words_count_lemmas_and_lead_to_their_posts(store, scorer, window):
     bus.publish(batch(deleted=[4]))
     bus.finish()
     process(bus, scorer, store, until_drained=True)
-    with store.reading() as connection:
-        words = {word.term: word.count for word in summary(connection, window).top_words}
-        assert words == {"fatura": 2, "sevmemek": 2, "sevmek": 1, "sinir": 1, "sınır": 1}
-        assert {term: latest_posts(connection, window, limit=9, term=term).height for term in words} == words
+    words = figures(store, window)[1]
+    assert words == {"fatura": 2, "sevmemek": 2, "sevmek": 1, "sinir": 1, "sınır": 1}
+    assert {term: Database(store).count(term=term, **times(window)) for term in words} == words

@@ -14,24 +14,19 @@ from alembic.migration import MigrationContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.asking import figures, times
 from tests.made_up import NOON, post, write
+from tweetpulse import Database
 from tweetpulse.errors import TweetpulseError
-from tweetpulse.insights.posts import latest_posts
-from tweetpulse.insights.summary import summary
-from tweetpulse.insights.window import EVERYTHING, Window
+from tweetpulse.insights.window import Window
 from tweetpulse.instants import DAY, HOUR
 from tweetpulse.labels import LABELS
 from tweetpulse.model.folder import GRAPH, default_models
 from tweetpulse.store import cursors, ledger, schema
+from tweetpulse.store.checking import differences
 from tweetpulse.store.database import Store
 from tweetpulse.store.models import settle_models
 from tweetpulse.store.writer import Writer
-
-
-def figures(store, window=EVERYTHING):
-    with store.reading() as connection:
-        found = summary(connection, window)
-    return +Counter(found.counts), {word.term: word.count for word in found.top_words}
 
 
 def account(store):
@@ -98,10 +93,13 @@ def test_any_order_of_posts_edits_and_deletions_adds_up(store, batches, since, u
             p for p in expected if p["created_at"] and (since or 0) <= p["created_at"] < (until or 2 * NOON)
         ]
     words = Counter(word for p in expected for word in set(p["text"].split()))
+    if None not in (since, until) and since > until:
+        since = until
     assert figures(store, Window(since, until)) == (Counter(p["label"] for p in expected), words)
     assert account(store).total() == len(events)
+    assert Database(store).posts(term="oven", **times(Window(since, until))).height == words["oven"]
     with store.reading() as connection:
-        assert latest_posts(connection, Window(since, until), limit=99, term="oven").height == words["oven"]
+        assert differences(connection) == (len(newest), [])
 
 
 def test_only_a_deletion_of_a_post_never_held_expires(store):
@@ -152,12 +150,8 @@ def test_writers_that_start_together_migrate_once_and_count_once(db):
 @pytest.mark.parametrize("text", ['a,"b"\n\\.\n\\N\r', "'); DROP TABLE posts; --", "k" * 5000, "%s ? :x"])
 def test_text_comes_back_as_it_went_in(store, text):
     write(store, post(1, text, author=""), post(2, text, author=None))
-    with store.reading() as connection:
-        assert latest_posts(connection, EVERYTHING, limit=9).select("text", "author").rows() == [
-            (text, None),
-            (text, ""),
-        ]
-        assert latest_posts(connection, EVERYTHING, limit=9, term=text).is_empty()
+    assert Database(store).posts(limit=9).select("text", "author").rows() == [(text, None), (text, "")]
+    assert Database(store).count(term=text[:4000], author=text[:4000]) == 0
 
 
 def test_a_database_keeps_the_model_it_began_with(store):

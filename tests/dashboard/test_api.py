@@ -1,48 +1,140 @@
-from zoneinfo import ZoneInfo
+import json
+import re
+from pathlib import Path
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
+from tests.dashboard.serving import client_of
+from tests.fortnight import fortnight
 from tests.made_up import NOON, post, write
+from tweetpulse import Database
 from tweetpulse.instants import HOUR
-from tweetpulse_dashboard.app import create_app
+from tweetpulse.wording import Voice
 
 
 @pytest.fixture
 def client(store):
     write(store, post(1), post(2, created_at=NOON + HOUR, label="negative"))
-    return create_app(
-        store, zone=ZoneInfo("Europe/Istanbul"), host_names=["wall.example"]
-    ).server.test_client()
+    return client_of(store)
 
 
-def test_the_api_and_the_command_give_one_answer(client, db, tweetpulse):
-    window = {"since": "2024-03-01T15:00", "until": "2024-03-01T13:00:00Z"}
-    answer = client.get("/api/summary", query_string=window).json
-    assert answer["counts"] == {"negative": 0, "neutral": 0, "positive": 1, "unscored": 0}
-    assert answer == tweetpulse.summary(
-        db, "--timezone", "Europe/Istanbul", *(f"--{k}={v}" for k, v in window.items())
+def test_the_api_the_commands_the_report_and_the_page_give_one_answer(store, db, tweetpulse):
+    write(store, *fortnight(0, days=3, complaints=60)[0])
+    Database(store).add_topic("acme", "acme")
+    client = client_of(store)
+    view = {"topic": "acme", "since": "2024-03-02T02:10", "until": "2024-03-03T13:00:00Z", "q": "NOT oslo"}
+    flags = [
+        "--db",
+        db,
+        "--timezone",
+        "Europe/Istanbul",
+        *(f"--{k}={v}".replace("--q=", "--query=") for k, v in view.items()),
+    ]
+    answers = {}
+    for endpoint, command in {
+        "summary": "summary",
+        "timeline": "timeline",
+        "terms": "top",
+        "explain": "explain",
+        "compare": "compare",
+    }.items():
+        answers[endpoint] = client.get(f"/api/{endpoint}", query_string=view).json
+        assert answers[endpoint] == json.loads(tweetpulse(command, *flags, "--json").stdout)
+    summary, say = answers["summary"], Voice()
+    assert summary["posts"] == sum(step["posts"] for step in answers["timeline"]) > 900
+    assert summary["posts"] == client.get("/api/posts", query_string=view).json["total"]
+
+    tweetpulse("report", *flags)
+    asked = {
+        "output": "shown.data",
+        "outputs": {"id": "shown", "property": "data"},
+        "state": [{"id": "shown", "property": "data"}],
+    }
+    address = {"id": "address", "property": "data", "value": "&".join(f"{k}={v}" for k, v in view.items())}
+    page = client.post(
+        "/_dash-update-component", json=asked | {"inputs": [address, {"id": "tick", "property": "data"}]}
     )
+    for written in (Path("report.html").read_text(), json.dumps(page.json, ensure_ascii=False)):
+        assert all(
+            say.counted(count, "post") in written
+            for count in (summary["posts"], summary["counts"]["negative"])
+        )
+        assert say.number(abs(answers["explain"]["change"]), 1) + " points" in written
+    assert not re.search(r"<script|<link(?! rel=\"icon\")|src=", Path("report.html").read_text())
 
 
-@pytest.mark.parametrize("query", ["since=yesterday", "since=2024-02-01&until=2024-01-01", "colour=red"])
-def test_a_bad_request_gets_a_json_error(client, query):
-    response = client.get(f"/api/summary?{query}")
-    assert (response.status_code, list(response.json)) == (400, ["error"])
+def test_posts_are_paged(client):
+    first = client.get("/api/posts?limit=1").json
+    second = client.get(f"/api/posts?limit=1&offset={first['next_offset']}").json
+    assert [(page["total"], page["posts"][0]["id"], page["next_offset"]) for page in (first, second)] == [
+        (2, "2", 1),
+        (2, "1", None),
+    ]
 
 
 @pytest.mark.parametrize(
-    ("host", "status"),
+    ("path", "status"),
     [
-        ("localhost", 200),
-        ("127.0.0.1:8050", 200),
-        ("[::1]:8050", 200),
-        ("[::1]", 200),
-        ("wall.example", 200),
-        ("other.example:8050", 400),
+        *(
+            (f"summary?{query}", 400)
+            for query in ("since=yesterday", "since=2024-02-01&until=2024-01-01", "colour=red")
+        ),
+        *(
+            (f"posts?{query}", 400)
+            for query in ("topic=none", "q=(", "limit=1001", "limit=x", "offset=-1", "lang=%00")
+        ),
+        ("terms?kind=verbs", 400),
+        ("timeline?step=5s&since=2000-01-01", 400),
+        ("export?format=pdf", 400),
+        ("nothing", 404),
     ],
 )
-def test_only_known_host_names_are_answered(client, host, status):
-    assert client.get("/healthz", headers={"Host": host}).status_code == status
+def test_a_bad_request_gets_a_json_error(client, path, status):
+    response = client.get(f"/api/{path}")
+    assert (response.status_code, list(response.json)) == (status, ["error"])
+
+
+@pytest.mark.parametrize(
+    "view", ["", "?since=0001-01-01&until=9999-12-31", "?q=nothing", "?label=unscored", "?since=2030-01-01"]
+)
+@pytest.mark.parametrize(
+    "posts", [[], [post(1, created_at=None)], [post(1, "😡"), post(2, created_at=NOON + 1)]], ids=len
+)
+def test_every_described_endpoint_answers_however_little_there_is(posts, view):
+    with Database("little.db", create=True) as database:
+        write(database.store, *posts)
+        database.add_topic("acme", "acme")
+        client = client_of(database.store)
+        described = client.get("/api/openapi.json").json
+        readable = {path: ways["get"] for path, ways in described["paths"].items() if "get" in ways}
+        assert {"/api/summary", "/api/timeline", "/api/terms", "/api/posts"} <= set(readable)
+        assert set(re.findall(r"#/components/schemas/([\w.]+)", json.dumps(described))) <= set(
+            described["components"]["schemas"]
+        )
+        for path, operation in readable.items():
+            takes = {parameter["name"]: parameter["schema"] for parameter in operation["parameters"]}
+            for kind in takes.get("kind", {"enum": [""]})["enum"]:
+                with client.get(f"{path}{(view if 'q' in takes else '') or '?'}&kind={kind}") as response:
+                    assert response.status_code == 200, (path, kind, response.text)
+
+
+def test_changes_are_checked_and_seen_at_once(client):
+    assert client.put("/api/topics", json={"name": "k", "query": "kettle"}).json == {"posts": 2}
+    assert client.post("/api/corrections?label=negative", json={"label": "neutral", "keys": "all"}).json == {
+        "posts": 1
+    }
+    assert client.get("/api/summary?topic=k").json["counts"]["neutral"] == 1
+    for body in (b"{", b'{"label": "grumpy", "keys": []}', b'{"label": null}', b"[" * 100_000):
+        assert client.post("/api/corrections", data=body).status_code == 400
+    assert client.post("/api/corrections", data=bytes(11_000_000)).status_code == 413
+
+
+def test_metrics_are_in_prometheus_form(client):
+    families = text_string_to_metric_families(client.get("/metrics").text)
+    samples = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+    assert [samples["tweetpulse_rows_total", outcome] for outcome in ("stored", "rejected")] == [2, 0]
+    assert {("tweetpulse_lag_seconds",), ("tweetpulse_budget_dollars",)} <= set(samples)
 
 
 def test_health_follows_the_database(client, store):

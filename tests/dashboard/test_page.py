@@ -1,54 +1,13 @@
 """The page in Chromium, fed through `run -`."""
 
-import re
-import shutil
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.dashboard.watching import Watched
 from tests.made_up import ANGRY, HAPPY, NOON, tweet
-from tests.services import missing
 from tests.small_models import TWO_CUES, labelled, need_training_extra
 from tweetpulse.instants import MINUTE
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        names = ["chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path]
-        if not (path := next(filter(None, map(shutil.which, names)), None)):
-            missing("Chromium")
-        with playwright.chromium.launch(executable_path=path) as launched:
-            yield launched
-
-
-class Watched:
-    def __init__(self, page, run, url):
-        self.page, self.run, self.url, self.sent, self.faults = page, run, url, 0, []
-        page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
-        page.on("pageerror", self.faults.append)
-        page.on("request", lambda request: request.url.startswith(url) or self.faults.append(request.url))
-        page.goto(url)
-
-    def send(self, text, count=1, **more):
-        """Posts a minute apart."""
-        for self.sent in range(self.sent + 1, self.sent + count + 1):  # noqa: B020
-            self.run.stdin.write(tweet(self.sent, text, NOON + self.sent * MINUTE, **more))
-        self.run.stdin.flush()
-
-    def shows(self, posts):
-        expect(self.page.locator("#total")).to_have_text(re.compile(f"^{posts} posts?$"))
-
-
-@pytest.fixture
-def watched(browser, tweetpulse):
-    with browser.new_page(viewport={"width": 1440, "height": 900}, timezone_id="Europe/Istanbul") as page:
-        watched = Watched(page, *tweetpulse.serve("run", "-"))
-        yield watched
-        assert watched.faults == []
 
 
 def test_the_numbers_change_as_posts_arrive(watched):
@@ -61,7 +20,7 @@ def test_the_numbers_change_as_posts_arrive(watched):
     expect(page.locator(".hero")).to_have_text("−50")
     expect(page.locator(".tiles strong")).to_have_text(["25.0%", "0.0%", "75.0%"])
     expect(page.locator(".change")).to_contain_text("▼ 100.0 points")
-    expect(page.locator("#words .positive .word").first).to_have_text("kettle30")
+    expect(page.locator("#words > .positive .word").first).to_have_text("kettle30")
     expect(page.locator("#period")).to_have_text("1 Mar 2024, 12:01 – 14:00")
 
     page.get_by_text("15m", exact=True).click()
@@ -115,10 +74,10 @@ def test_a_word_opens_its_posts_and_text_stays_text(watched):
     watched.send(HAPPY, 3)
     watched.send(markup, 2, user={"screen_name": "<b>ann</b>"})
     watched.shows(5)
-    page.locator("#words .all .word", has_text="awful").click()
+    page.locator("#words > .all .word", has_text="awful").click()
     expect(page.locator("#feed article p")).to_have_text([markup] * 2)
     expect(page.locator("#feed img, #feed b")).to_have_count(0)
-    page.locator("#feed-filter button").click()
+    page.locator("#feed-filter .chip").click()
     expect(page.locator("#feed article")).to_have_count(5)
 
 

@@ -7,11 +7,9 @@ import sqlalchemy as sa
 from alembic import command, config
 
 from tests.made_up import ANGRY, HAPPY, NOON, TURKISH, batch, post
+from tweetpulse import Database
 from tweetpulse.bus.local import LocalBus
-from tweetpulse.insights.posts import all_posts, latest_posts
 from tweetpulse.insights.status import status
-from tweetpulse.insights.summary import summary
-from tweetpulse.insights.window import EVERYTHING
 from tweetpulse.instants import HOUR
 from tweetpulse.model.folder import ModelFolder, default_models
 from tweetpulse.model.scorer import Scorer
@@ -47,9 +45,9 @@ def feed(store, scorer, *posts, deleted=()):
 
 def everything(store):
     with store.reading() as connection:
-        posts = sorted(row for page in all_posts(connection, EVERYTHING) for row in page.rows())
-        found = latest_posts(connection, EVERYTHING, limit=99, term="açmamak").height
-        return summary(connection, EVERYTHING), posts, found, status(connection, NOON).rescoring
+        database = Database(store)
+        posts, found = sorted(database.posts().drop("model").rows()), database.count(term="açmamak")
+        return database.summary(), posts, found, status(connection, NOON).rescoring
 
 
 def test_a_rescore_that_is_interrupted_and_overtaken_ends_like_a_clean_run(store, scorer, contrary):

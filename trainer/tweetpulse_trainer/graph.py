@@ -17,13 +17,14 @@ Value = str | NDArray[Any] | list[int] | float
 class Graph:
     """Starts from `IDS`, a matrix of texts that have the same number of tokens."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
     def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
         """Add a node, and return its output's name. An input that is no name becomes a constant."""
-        output = f"{kind}{len(self._nodes)}"
+        output = f"{self._prefix}{kind}{len(self._nodes)}"
         self._nodes.append(helper.make_node(kind, list(map(self._name, inputs)), [output], **attributes))
         return output
 
@@ -45,9 +46,18 @@ class Graph:
         versions = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 4)]
         return bytes(helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString())
 
+    def appended_to(self, model: onnx.ModelProto, output: str) -> bytes:
+        """`model` with these nodes after its own, and `output` in the place of its output."""
+        model.graph.node.extend(self._nodes)
+        model.graph.initializer.extend(self._constants)
+        model.graph.output[0].name = output
+        return bytes(model.SerializeToString())
+
     def _name(self, value: Value) -> str:
         if isinstance(value, str):
             return value
         kind = np.float32 if isinstance(value, float) else np.int64 if isinstance(value, list) else None
-        self._constants.append(numpy_helper.from_array(np.array(value, kind), f"c{len(self._constants)}"))
+        self._constants.append(
+            numpy_helper.from_array(np.array(value, kind), f"{self._prefix}c{len(self._constants)}")
+        )
         return self._constants[-1].name

@@ -1,11 +1,13 @@
 import logging
 from argparse import Namespace
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tweetpulse import instants
 from tweetpulse.store.database import Store
+from tweetpulse.store.history import save_topics
 from tweetpulse_cli.embedded import run_embedded
 from tweetpulse_cli.interrupts import stop_on_signal
 from tweetpulse_cli.page_process import PageProcess
@@ -23,6 +25,8 @@ def execute(arguments: Namespace) -> None:
         TemporaryDirectory(prefix="tweetpulse-demo-") as folder,
         closing(Store(str(Path(folder) / "demo.db"))) as store,
     ):
+        demo = Demo(instants.now())
+        save_topics(store, demo.topics())
         run_embedded(
-            [Demo(instants.now()).publish], store, page=page, models=(), stop=stop, when_stored=lambda: None
+            [partial(demo.run, store)], store, page=page, models=(), stop=stop, when_stored=lambda: None
         )

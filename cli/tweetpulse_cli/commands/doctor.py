@@ -52,7 +52,8 @@ def _check(name: str, look: Callable[[], str]) -> bool:
 
 def _settings(arguments: Namespace) -> str:
     zone, topics = instants.zone_named(arguments.timezone), tracked_from(arguments)
-    return f"zone {zone.key}, {len(topics)} tracked topics, {len(targets_at(arguments.alert_url))} alert addresses"
+    addresses = len(targets_at(arguments.alert_url))
+    return f"zone {zone.key}, {len(topics)} tracked topics, {addresses} alert addresses"
 
 
 def _broker(arguments: Namespace) -> str:

@@ -39,7 +39,8 @@ def execute(arguments: Namespace) -> None:
     counts = (f"{count:,}" for count in (gone.posts, gone.retweets, gone.rejects))
     log.info("Forgot %s posts, %s retweets of them and %s rejected rows.", *counts)
     log.info(
-        "Out of reach: Kafka until its retention ends, backups, exports, reports, sent alerts, and the files imported."
+        "Out of reach: Kafka until its retention ends, backups, exports, reports, sent alerts, and the "
+        "files imported."
     )
 
 

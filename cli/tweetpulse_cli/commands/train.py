@@ -1,11 +1,17 @@
 from argparse import Namespace
 
 from tweetpulse.errors import TweetpulseError
+from tweetpulse_cli.adapting_run import run_adapting
 from tweetpulse_cli.extras import needing
 from tweetpulse_cli.training_run import run_training
 
 
 def execute(arguments: Namespace) -> None:
+    if bool(arguments.data) == arguments.from_db:
+        raise TweetpulseError("Give either labelled files or --from-db.")
+    if arguments.from_db:
+        run_adapting(arguments)
+        return
     if not arguments.notebook_chain:
         run_training(arguments)
         return

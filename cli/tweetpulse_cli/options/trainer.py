@@ -3,12 +3,17 @@
 from argparse import ArgumentParser as Parser
 from pathlib import Path
 
+from tweetpulse_cli.options.common import db
 from tweetpulse_cli.options.types import COUNT, counts, integer_in, language, number_below, positive_number
 from tweetpulse_trainer.options import RECIPES
 
 
 def train(parser: Parser) -> None:
-    _training(parser, list(RECIPES))
+    _training(parser, list(RECIPES), data="*")
+    parser.add_argument(
+        "--from-db", action="store_true", help="instead of DATA, adapt the model of --db to its corrections"
+    )
+    db(parser)
     parser.add_argument(
         "--notebook-chain",
         action="store_true",
@@ -72,9 +77,9 @@ def _labels(parser: Parser) -> None:
     )
 
 
-def _training(parser: Parser, recipes: list[str]) -> None:
+def _training(parser: Parser, recipes: list[str], data: str = "+") -> None:
     add = parser.add_argument
-    add("data", nargs="+", metavar="DATA", help="labelled CSV or Excel files, or folders of them")
+    add("data", nargs=data, metavar="DATA", help="labelled CSV or Excel files, or folders of them")
     add(
         "--output", type=Path, required=True, metavar="FOLDER", help="where to write the model and its report"
     )

@@ -40,7 +40,7 @@ class Counts:
 
     def between(self, since: Times, until: Times) -> Numbers:
         running = self._running
-        return running[np.searchsorted(self.minutes, until)] - running[np.searchsorted(self.minutes, since)]  # type: ignore[no-any-return]
+        return running[np.searchsorted(self.minutes, until)] - running[np.searchsorted(self.minutes, since)]
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def by_day(
 
 
 def lately(counts: Counts, record: Record, ends: Times) -> Numbers:
-    """An hour's count by the hours before the last one, for when there is no earlier day; NaN without those."""
+    """An hour's usual count by the hours before the last one; NaN without those."""
     rates = [
         np.where(
             record.covers(ends - HOUR - back, ends - HOUR),

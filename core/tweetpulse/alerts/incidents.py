@@ -24,6 +24,7 @@ STEP = 5 * MINUTE
 WINDOW = HOUR
 DOWN_AFTER = 10 * MINUTE
 _CALM_STEPS = 6
+_BUSIER_DAY = 2
 _LEAST_DEVIATIONS = 4.5
 _LEAST_MISSED_POSTS = 25
 _SILENCES = (HOUR, 4 * HOUR)
@@ -152,7 +153,7 @@ def _flags(
         daily, days = by_day(counts, record, ends, length, rules.zone)
         recent = lately(counts, record, ends) * length / HOUR
         # A day that has been busier than others all along, such as the first Monday, is no surge.
-        return np.where(days > 0, np.fmax(daily, np.minimum(recent, 2 * daily)), recent), days
+        return np.where(days > 0, np.fmax(daily, np.minimum(recent, _BUSIER_DAY * daily)), recent), days
 
     (usual_total, days), (usual_bad, _) = usual(posts), usual(negatives)
     # More posts in the usual tone bring more negative ones too.
@@ -209,7 +210,9 @@ def _calm_from(
     """The first step after half an hour of counts near the usual. Time that was not covered is not calm."""
     for first in range(at, until, DAY):
         ends = np.arange(first, min(until, first + DAY + _CALM_STEPS * STEP) + 1, STEP)
-        usual = np.fmax(by_day(counts, record, ends, WINDOW, rules.zone)[0], expected)
+        daily = by_day(counts, record, ends, WINDOW, rules.zone)[0]
+        # What was usual when it began may be far too much by the middle of the night.
+        usual = np.fmax(daily, np.fmin(expected, _BUSIER_DAY * daily))
         seen = counts.between(ends - WINDOW, ends)
         calm = (seen <= np.maximum(1.25 * usual, usual + 2 * np.sqrt(usual + 1))) & record.covers(
             ends - WINDOW, ends

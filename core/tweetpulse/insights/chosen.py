@@ -16,12 +16,16 @@ from tweetpulse.labels import UNSCORED
 from tweetpulse.store import finding, schema
 from tweetpulse.store.finding import Condition
 from tweetpulse.store.topics import muted_authors, topic_named
-from tweetpulse.topics.query import parse
+from tweetpulse.topics.query import Authors, parse
 
 _posts, _members = schema.posts, schema.post_topics
 AUTHOR = sa.func.coalesce(_posts.c.author, _posts.c.author_id)
 # A smaller topic's posts are quicker to list than to recognise among the others.
 _SMALL_TOPIC_POSTS = 20_000
+_IN_ROLLUPS: dict[str, Any] = {
+    name: getattr(Selection(), name)
+    for name in ("window", "topic", "lang", "source", "label", "retweets", "muted")
+}
 
 
 class Part(NamedTuple):
@@ -55,16 +59,7 @@ class Chosen:
 
     def parts(self, rollup: sa.Table, spans: Sequence[int]) -> Iterator[Part]:
         """Whole buckets come from `rollup`. Edges, and filters that it lacks, read posts."""
-        selection = self.selection
-        if any(
-            (
-                selection.query,
-                selection.author,
-                selection.having,
-                selection.lacking,
-                selection.import_id is not None,
-            )
-        ):
+        if replace(self.selection, **_IN_ROLLUPS) != Selection():
             yield Part(None, self.where)
             return
         for span, piece in self.window.pieces(spans):
@@ -104,11 +99,13 @@ class Chosen:
         within = self._in_cells(self.window)
         conditions: list[Condition] = []
         if selection.author:
-            conditions.append(selection.author == AUTHOR)
+            conditions.append(AUTHOR.in_([selection.author]))
         if selection.import_id is not None:
             also = schema.also_imported.c
             shared = sa.exists().where(also.key == _posts.c.key, also.import_id == selection.import_id)
             conditions.append((_posts.c.import_id == selection.import_id) | shared)
+        if selection.own_accounts:
+            conditions.append(~finding.matching(connection, Authors(frozenset(selection.own_accounts))))
         if selection.query:
             conditions.append(finding.matching(connection, parse(selection.query), within))
         for term in selection.having:

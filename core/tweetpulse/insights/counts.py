@@ -12,10 +12,11 @@ from tweetpulse.errors import TweetpulseError
 from tweetpulse.insights.chosen import Chosen
 from tweetpulse.insights.window import Window
 from tweetpulse.instants import DAY, HOUR, MINUTE, SECOND
-from tweetpulse.labels import LABELS, net_sentiment
+from tweetpulse.labels import LABELS, SCORED, net_sentiment
 from tweetpulse.store import bulk, schema
 from tweetpulse.store.rollups import COUNT_SPANS
 
+_LEAST_POSTS_TO_DRAW = 5
 _MOST_STEPS = 110
 MOST_ROWS = 20_000
 STEPS = {
@@ -36,6 +37,32 @@ class Timeline:
     rows: pl.DataFrame
     """`start`, `end`, `posts`, a count for each label, and `net`. Empty steps are included."""
 
+    @property
+    def length(self) -> int:
+        """Of a usual step."""
+        return STEPS[self.step]
+
+    def steady_net(self) -> list[float | None]:
+        """For drawing: without the steps whose few posts would make the line jump about."""
+        enough = pl.sum_horizontal(SCORED) >= _LEAST_POSTS_TO_DRAW
+        return self.rows.select(pl.when(enough).then("net")).to_series().to_list()
+
+
+def step_for(since: int, until: int, most_steps: int = _MOST_STEPS) -> str:
+    return next((name for name, length in STEPS.items() if (until - since) / length <= most_steps), "1y")
+
+
+def values_in_use(connection: sa.Connection, column: str) -> list[str]:
+    """The languages or the sources of the stored posts, commonest first."""
+    cells = schema.post_counts.c
+    query = (
+        sa.select(cells[column])
+        .where(cells.topic_id == schema.ALL_TOPICS, cells.span == HOUR)
+        .group_by(cells[column])
+    )
+    posts = sa.func.sum(cells.posts)
+    return list(connection.scalars(query.having(posts > 0).order_by(posts.desc(), cells[column]).limit(100)))
+
 
 def label_counts(chosen: Chosen) -> dict[str, int]:
     counts = tally(chosen, grain=None)
@@ -44,9 +71,7 @@ def label_counts(chosen: Chosen) -> dict[str, int]:
 
 def timeline(chosen: Chosen, since: int, until: int, zone: ZoneInfo, step: str | None = None) -> Timeline:
     """The steps that cover `since` to `until`, which lie within the selection's window."""
-    step = step or next(
-        (name for name, length in STEPS.items() if (until - since) / length <= _MOST_STEPS), "1y"
-    )
+    step = step or step_for(since, until)
     if step not in STEPS or (until - since) / STEPS[step] > MOST_ROWS:
         raise TweetpulseError(
             f"The step must be one of {', '.join(STEPS)}, and give at most {MOST_ROWS:,} rows."

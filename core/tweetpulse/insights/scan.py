@@ -78,18 +78,16 @@ def scan(connection: sa.Connection, where: sa.ColumnElement[bool]) -> Scan:
         .limit(MOST_POSTS + 1)
         .subquery()
     )
+    joined: list[sa.ColumnElement[Any]]
     if bulk.on_sqlite(connection):
-        words = sa.cast(sa.func.group_concat(rows.c.words, ""), sa.LargeBinary)
-        joined = (words, sa.func.group_concat(rows.c.kind, ""), sa.func.group_concat(rows.c.seq))
+        joined = [sa.cast(sa.func.group_concat(rows.c.words, ""), sa.LargeBinary)]
+        joined += [sa.func.group_concat(rows.c.kind, ""), sa.func.group_concat(rows.c.seq)]
     else:
-        words = sa.func.string_agg(rows.c.words, b"")
-        joined = (
-            words,
-            *(
-                sa.func.string_agg(sa.cast(rows.c[name], sa.Text), gap)
-                for name, gap in (("kind", ""), ("seq", ","))
-            ),
-        )
+        joined = [sa.func.string_agg(rows.c.words, b"")]
+        joined += [
+            sa.func.string_agg(sa.cast(rows.c[name], sa.Text), gap)
+            for name, gap in (("kind", ""), ("seq", ","))
+        ]
     packed, groups, seqs = connection.execute(sa.select(*joined)).one()
     if len(groups or "") > MOST_POSTS:
         raise TweetpulseError(

@@ -48,6 +48,8 @@ class Selection:
     having: tuple[str, ...] = ()
     """Terms as the lists of words give them, each of which a post must hold."""
     lacking: tuple[str, ...] = ()
+    own_accounts: tuple[str, ...] = ()
+    """Authors to leave out, for trying a topic before it is saved. It has no parameter."""
 
     @classmethod
     def parse(cls, given: Mapping[str, str | None], zone: tzinfo) -> "Selection":

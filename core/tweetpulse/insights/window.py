@@ -29,7 +29,7 @@ class Window:
         start, end = (instants.from_iso(text, zone) if text else None for text in (since, until))
         if start is not None and end is not None and start > end:
             raise TweetpulseError(f"The window starts ({since}) after it ends ({until}); swap the two.")
-        return cls(start, end)
+        return cls(*(None if at is None else min(max(at, EARLIEST_TIME), LATEST_TIME) for at in (start, end)))
 
     def holds(self, time: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
         if self == EVERYTHING:

@@ -40,7 +40,7 @@ class Classifier:
         try:
             turkish = LEMMAS in files or metadata.form in ("lemmas", "morphemes")
             self.lexicon = Lexicon(files[LEMMAS]) if turkish else None
-            self._encoder = Encoder(
+            self.encoder = Encoder(
                 files[TOKENIZER],
                 metadata.max_tokens,
                 form=metadata.form,
@@ -55,5 +55,5 @@ class Classifier:
     def probabilities(self, texts: pl.Series) -> NDArray[np.float32]:
         """One row for each text, with a column for each of `SCORED`; 0 for a label the model lacks."""
         result = np.zeros((len(texts), len(SCORED)), np.float32)
-        result[:, self._columns] = self._network.run(self._encoder.encode(texts), len(self._columns))
+        result[:, self._columns] = self._network.run(self.encoder.encode(texts), len(self._columns))
         return result

@@ -84,6 +84,17 @@ def corrected_posts(connection: sa.Connection) -> pl.DataFrame:
     return bulk.select(connection, query.join_from(_table, _posts, _table.c.key == _posts.c.key)).sort("key")
 
 
+def uncorrected_texts(connection: sa.Connection, lang: str, limit: int) -> pl.Series:
+    """Spread evenly over those stored."""
+    stride = max(
+        1, (connection.scalar(sa.select(sa.func.count()).where(_posts.c.lang == lang)) or 0) // limit
+    )
+    query = sa.select(_posts.c.text).where(
+        _posts.c.lang == lang, _posts.c.model_label.is_(None), _posts.c.seq % stride == 0
+    )
+    return bulk.select(connection, query.order_by(_posts.c.seq).limit(2 * limit))["text"]
+
+
 def _put(connection: sa.Connection, holdings: Holdings, rows: pl.DataFrame) -> None:
     keys = rows["key"].to_list()
     connection.execute(_table.delete().where(bulk.among(connection, _table.c.key, keys)))

@@ -20,12 +20,18 @@ class Import:
     id: int
     name: str
     finished: bool
+    """False for a file that was not read to its end. A pipe or a live source has no end to reach."""
     updated_at: int
 
 
 def imports(connection: sa.Connection) -> list[Import]:
     """Oldest first."""
-    query = sa.select(_imports.c.id, _imports.c.name, _imports.c.finished, _imports.c.updated_at)
+    query = sa.select(
+        _imports.c.id,
+        _imports.c.name,
+        _imports.c.finished | _imports.c.fingerprint.is_(None),
+        _imports.c.updated_at,
+    )
     return [Import(*row) for row in connection.execute(query.order_by(_imports.c.updated_at, _imports.c.id))]
 
 

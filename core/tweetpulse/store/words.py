@@ -52,7 +52,7 @@ class Words:
     @cached_property
     def in_order(self) -> NDArray[Any]:
         """Each entry's term id if it is a word, and otherwise 0."""
-        return (self.entries >> 2) * (self.entries & 2 == 0)
+        return np.asarray((self.entries >> 2) * (self.entries & 2 == 0))
 
 
 def packed_words(connection: sa.Connection, dictionary: Dictionary, posts: pl.DataFrame) -> pl.Series:

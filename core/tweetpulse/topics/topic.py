@@ -27,7 +27,8 @@ class Topic:
         name = name.strip()
         if not (0 < len(name) <= _MAX_NAME_CHARS and name.isprintable()) or {"=", ","} & set(name):
             raise TweetpulseError(
-                f"{name[:80]!r} cannot name a topic; use 1 to {_MAX_NAME_CHARS} characters, without = or commas."
+                f"{name[:80]!r} cannot name a topic; use 1 to {_MAX_NAME_CHARS} characters, without = or "
+                "commas."
             )
         parse(query)
         return cls(name, query.strip(), account_names(own_accounts))

@@ -1,14 +1,25 @@
-// What only the browser knows: the theme, the scroll position, its time zone, and whether the server answers.
+// The page's behaviour: its address, its refreshing, and the buttons that call the API.
 (() => {
   const REFRESH_MS = 1000;
+  const SLOW_EVERY = 3;
   const OFFLINE_AFTER_MS = 8000;
   const GIVE_UP_AFTER_MS = 60000;
+  const TOAST_MS = 8000;
+  const OF_THE_LIST = ["open", "order", "from"];
   const root = document.documentElement;
-  const setStore = (id, data) => window.dash_clientside.set_props(id, { data });
+  const $ = (id) => document.getElementById(id);
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const setProps = (id, props) => window.dash_clientside.set_props(id, props);
+  const setStore = (id, data) => setProps(id, { data });
+  const address = () => new URLSearchParams(location.search);
   let heardAt = Date.now();
   let askedAt = Date.now();
   let feedOf = null;
+  let upload = null;
+  let toastTimer = null;
+  let ticked = new Set(); // Keys, or "all".
 
+  // The theme
   const system = matchMedia("(prefers-color-scheme: dark)");
   const applyTheme = () => {
     root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
@@ -16,17 +27,191 @@
   system.addEventListener("change", applyTheme);
   applyTheme();
 
-  document.addEventListener("click", ({ target }) => {
-    const button = target.closest("button");
-    if (button?.id === "theme") {
-      localStorage.setItem("theme", root.dataset.theme === "dark" ? "light" : "dark");
-      applyTheme();
-    } else if (button?.dataset.clears) {
-      setStore(button.dataset.clears, null);
-    } else if (button?.dataset.term) {
-      setStore("word", [button.dataset.term, button.dataset.label]);
+  // The address
+  function follow() {
+    const tab = address().get("tab") ?? "";
+    root.dataset.tab = all(".pane").some((one) => one.classList[1] === tab) ? tab : "overview";
+    root.lang = $("page").lang;
+    tick(new Set());
+    setProps("search", { value: address().get("q") ?? "" });
+    setStore("address", location.search || "?");
+    paint();
+  }
+
+  function go(search) {
+    const before = address();
+    history.pushState(null, "", search === "?" ? location.pathname : search);
+    follow();
+    if (address().has("open") && address().get("open") !== before.get("open")) {
       document.querySelector(".feed-card").scrollIntoView({ block: "nearest", behavior: "smooth" });
     }
+  }
+
+  function change(values) {
+    const next = address();
+    for (const name of OF_THE_LIST) next.delete(name);
+    for (const [name, value] of Object.entries(values)) value ? next.set(name, value) : next.delete(name);
+    go(`?${next}`);
+  }
+
+  const shiftDay = (day, days) => new Date(Date.parse(day) + days * 864e5).toISOString().slice(0, 10);
+
+  // What Dash does not know about: which option is chosen, which posts are ticked, and the date fields.
+  function paint() {
+    const now = address();
+    for (const select of all("select[data-parameter]")) {
+      const wanted = now.get(select.dataset.parameter) ?? "";
+      if (select.value !== wanted) select.value = wanted;
+    }
+    for (const select of all("select[data-choice]")) select.value = upload?.choices[select.dataset.choice] ?? select.dataset.value;
+    for (const holder of all("[data-date]")) {
+      const field = holder.firstChild ?? holder.appendChild(Object.assign(document.createElement("input"), { type: "date" }));
+      const given = now.get(holder.dataset.date) ?? "";
+      const day = /^\d{4}-\d\d-\d\d$/.test(given) && holder.dataset.date === "until" ? shiftDay(given, -1) : given.slice(0, 10);
+      if (field !== document.activeElement) field.value = day;
+    }
+    for (const box of all(".tick")) box.ariaChecked = ticked === "all" || ticked.has(box.dataset.key);
+    if ($("ticked")) $("ticked").dataset.count = ticked === "all" ? $("tick-all").dataset.total : ticked.size;
+  }
+  new MutationObserver(paint).observe(root, { childList: true, subtree: true });
+
+  function tick(keys) {
+    ticked = keys;
+    root.classList.toggle("ticking", keys === "all" || keys.size > 0);
+    if (keys.size === 0) setStore("feed-free", Date.now());
+    paint();
+  }
+
+  function refresh() {
+    askedAt = Date.now();
+    setStore("tick", askedAt);
+    setStore("slow-tick", askedAt);
+  }
+
+  // Changes
+  function toast(text, { undoable = false, failed = false } = {}) {
+    $("toast-text").textContent = text;
+    $("toast").className = `shown${undoable ? " undoable" : ""}${failed ? " failed" : ""}`;
+    clearTimeout(toastTimer);
+    toastTimer = setTimeout(() => ($("toast").className = ""), TOAST_MS);
+  }
+
+  async function call(line, body, marks = {}) {
+    const [method, path] = line.split(" ");
+    root.classList.add("busy");
+    try {
+      const response = await fetch(new URL(path, location.origin + location.pathname), { method, body });
+      const answer = await response.json();
+      if (!response.ok) return void toast(answer.error, { failed: true });
+      if (marks.done) toast(marks.done.replace("{posts}", answer.posts?.toLocaleString(root.lang)), { undoable: !!marks.undoable });
+      return answer;
+    } catch {
+      toast($("toast").dataset.offline, { failed: true });
+    } finally {
+      root.classList.remove("busy");
+    }
+  }
+
+  async function press(button) {
+    const marks = button.dataset;
+    if (root.classList.contains("busy") || (marks.confirm && !confirm(marks.confirm))) return;
+    // Until the next post is shown, a second press would label the same one again.
+    if (marks.shortcut && button.sent === marks.body) return;
+    const body = marks.ticked ? JSON.stringify({ ...JSON.parse(marks.body), keys: ticked === "all" ? "all" : [...ticked] }) : marks.body;
+    if (!(await call(marks.call, body, marks))) return;
+    for (const other of all("[data-shortcut]")) other.sent = marks.shortcut ? other.dataset.body : null;
+    feedOf = "keep";
+    if (marks.then) go(marks.then);
+    else tick(new Set());
+    refresh();
+    askUpload();
+  }
+
+  const askUpload = () => upload && setStore("upload", { ...upload, at: Date.now() });
+
+  async function send(file) {
+    if (!file) return;
+    toast(`${$("drop").dataset.sending}: ${file.name}`);
+    const answer = await call(`POST api/uploads?name=${encodeURIComponent(file.name)}`, file);
+    if (!answer) return;
+    $("toast").className = "";
+    upload = { id: answer.id, choices: {} };
+    askUpload();
+  }
+
+  function fillEditor({ edit = "", query = "", own = "" }) {
+    for (const [id, value] of [["topic-name", edit], ["topic-query", query], ["topic-own", own]]) setProps(id, { value });
+  }
+
+  const buttons = {
+    theme() {
+      localStorage.setItem("theme", root.dataset.theme === "dark" ? "light" : "dark");
+      applyTheme();
+    },
+    locale(button) {
+      document.cookie = `locale=${button.dataset.locale}; max-age=31536000; samesite=strict`;
+      location.reload();
+    },
+    zone: () => change({ zone: address().has("zone") ? null : Intl.DateTimeFormat().resolvedOptions().timeZone }),
+    "tick-all": () => tick("all"),
+    "tick-none": () => tick(new Set()),
+    drop() {
+      const chooser = Object.assign(document.createElement("input"), { type: "file" });
+      chooser.onchange = () => send(chooser.files[0]);
+      chooser.click();
+    },
+  };
+
+  document.addEventListener("click", (event) => {
+    const { target } = event;
+    for (const menu of all(".filters details[open]")) menu.open = menu.contains(target) && !target.closest("a");
+    const link = target.closest("a[href^='?']");
+    if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+      event.preventDefault();
+      return go(link.getAttribute("href"));
+    }
+    const button = target.closest("button");
+    if (!button) return;
+    if (Object.hasOwn(buttons, button.id)) buttons[button.id](button);
+    else if (button.dataset.call) press(button);
+    else if (button.dataset.edit) fillEditor(button.dataset), $("topic-query").focus();
+    else if (button.dataset.key) {
+      const keys = ticked === "all" ? new Set(all(".tick").map((box) => box.dataset.key)) : ticked;
+      keys.delete(button.dataset.key) || keys.add(button.dataset.key);
+      tick(keys);
+    }
+  });
+
+  document.addEventListener("change", ({ target }) => {
+    const end = target.parentElement?.dataset.date;
+    if (target.dataset.parameter) change({ [target.dataset.parameter]: target.value });
+    else if (end && !/^0/.test(target.value)) change({ [end]: target.value && shiftDay(target.value, end === "until" ? 1 : 0) });
+    else if (target.dataset.choice) (upload.choices[target.dataset.choice] = target.value), askUpload();
+  });
+
+  document.addEventListener("input", ({ target }) => {
+    if (target.id === "search" && !target.value && address().has("q")) change({ q: null });
+  });
+
+  document.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (event.target.id === "search-form") return change({ q: $("search").value.trim() });
+    const topic = { name: $("topic-name").value, query: $("topic-query").value, own_accounts: [$("topic-own").value] };
+    if (await call("PUT api/topics", JSON.stringify(topic), event.target.dataset)) fillEditor({}), refresh();
+  });
+
+  document.addEventListener("keydown", ({ key, target, repeat }) => {
+    if (key === "Escape") for (const menu of all(".filters details[open]")) menu.open = false;
+    if (root.dataset.tab !== "review" || repeat || target.matches("input, select")) return;
+    all("[data-shortcut]").find((button) => button.dataset.shortcut === key)?.click();
+  });
+
+  document.addEventListener("dragover", (event) => event.preventDefault());
+  document.addEventListener("drop", (event) => {
+    if (!$("drop") || !event.dataTransfer.files.length) return;
+    event.preventDefault();
+    change({ tab: "import" });
+    send(event.dataTransfer.files[0]);
   });
 
   document.addEventListener(
@@ -34,43 +219,56 @@
     ({ target }) => {
       if (target.id !== "feed") return;
       root.classList.toggle("reading", target.scrollTop > 0);
-      if (target.scrollTop <= 0) setStore("feed-at-top", Date.now());
+      if (target.scrollTop <= 0) setStore("feed-free", Date.now());
     },
     true,
   );
 
-  setInterval(() => {
-    if (document.hidden || !document.getElementById("status")) {
-      heardAt = Date.now();
-      return;
-    }
-    root.classList.toggle("disconnected", Date.now() - heardAt > OFFLINE_AFTER_MS);
-    // Dash drops an answer once the next request is out, so on a fixed beat a slow one would never show.
-    const waiting = document.querySelector("._dash-loading-callback") && Date.now() - askedAt < GIVE_UP_AFTER_MS;
-    if (!waiting) setStore("tick", (askedAt = Date.now()));
-  }, REFRESH_MS);
+  // Refreshing starts once Dash has drawn the frame.
+  const starting = setInterval(() => {
+    if (!$("page")) return;
+    clearInterval(starting);
+    addEventListener("popstate", follow);
+    follow();
+    let beats = 0;
+    setInterval(() => {
+      if (document.hidden) return void (heardAt = Date.now());
+      root.classList.toggle("disconnected", Date.now() - heardAt > OFFLINE_AFTER_MS && !root.classList.contains("busy"));
+      // Dash drops an answer once the next request is out, so on a fixed beat a slow one would never show.
+      if (document.querySelector("._dash-loading-callback") && Date.now() - askedAt < GIVE_UP_AFTER_MS) return;
+      setStore("tick", (askedAt = Date.now()));
+      if (++beats % SLOW_EVERY === 0) setStore("slow-tick", askedAt);
+      if (document.querySelector("#upload-state progress")) askUpload();
+    }, REFRESH_MS);
+  }, 10);
 
   window.dash_clientside = {
     ...window.dash_clientside,
     tweetpulse: {
-      zoom(relayout) {
-        const { callback_context, no_update } = window.dash_clientside;
-        if (callback_context.triggered_id !== "chart" || relayout?.["xaxis.autorange"]) return null;
-        const ends = [relayout?.["xaxis.range[0]"], relayout?.["xaxis.range[1]"]];
-        return ends.every(Boolean) ? ends : no_update;
+      chartMoved() {
+        const [{ value }] = window.dash_clientside.callback_context.triggered;
+        const step = value?.points?.find((point) => point.customdata)?.customdata;
+        const [since, until] = [0, 1].map((end) => value?.[`xaxis.range[${end}]`]?.slice(0, 19).replace(" ", "T"));
+        if (step) change({ open: `${new URLSearchParams({ since: step[0], until: step[1] })}` });
+        else if (since && until && since < until) change({ since, until });
+        else if (value?.["xaxis.autorange"]) change({ since: null, until: null });
+        return Date.now();
       },
-      zone: (clicks) => (clicks % 2 ? Intl.DateTimeFormat().resolvedOptions().timeZone : null),
-      // New posts would push away the one being read, so they wait until the list is back at its top.
+      // New posts would push away the one being read or ticked, so they wait.
       feed(next) {
-        const list = document.getElementById("feed");
-        if (!next || (next.of === feedOf && list.scrollTop > 0)) return window.dash_clientside.no_update;
-        if (next.of !== feedOf) list.scrollTop = 0;
+        const list = $("feed");
+        const held = list.scrollTop > 0 || root.classList.contains("ticking");
+        if (!next || (next.of === feedOf && held)) return window.dash_clientside.no_update;
+        // After a viewer's own change, the same posts are shown again where they were.
+        const fresh = window.dash_clientside.callback_context.triggered_id === "next-feed";
+        if (feedOf === "keep" && !fresh) return window.dash_clientside.no_update;
+        if (next.of !== feedOf && feedOf !== "keep") list.scrollTop = 0;
         feedOf = next.of;
         return structuredClone(next.posts);
       },
       heard() {
         heardAt = Date.now();
-        return `Checked at ${new Date().toLocaleTimeString()}`;
+        return new Date().toLocaleTimeString(root.lang);
       },
     },
   };

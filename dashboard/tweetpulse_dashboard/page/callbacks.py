@@ -1,144 +1,222 @@
 """Joins the figures to the page."""
 
-import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import json
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from typing import Any
-from zoneinfo import ZoneInfo
 
+import msgspec
 import sqlalchemy as sa
-from dash import ClientsideFunction, Dash, Input, Output, State, no_update
-from tweetpulse_dashboard.view import RANGES, Figures, View, read_figures
+from dash import ClientsideFunction, Dash, Input, Output, State, html, set_props
+from plotly.io.json import to_json_plotly
 
-from tweetpulse import instants
-from tweetpulse.batch import EARLIEST_TIME, LATEST_TIME
-from tweetpulse.errors import TweetpulseError
-from tweetpulse.insights.posts import latest_posts
+from tweetpulse.alerts.incidents import Incident, incidents, watched_topics
+from tweetpulse.errors import TweetpulseError, Unavailable
+from tweetpulse.insights.periods import period_of
 from tweetpulse.insights.status import status
-from tweetpulse.store.database import Store
+from tweetpulse.insights.window import Window
+from tweetpulse.instants import SECOND
 from tweetpulse.store.state import changes
-from tweetpulse_dashboard import chart, panels, wording
+from tweetpulse.topics.query import QueryError
+from tweetpulse.wording import Voice
+from tweetpulse_dashboard.page import (
+    compare,
+    controls,
+    explore,
+    feed,
+    health,
+    importing,
+    overview,
+    review,
+    topics,
+    why,
+)
+from tweetpulse_dashboard.page.parts import Parts, pill
+from tweetpulse_dashboard.page.view import CHANGING_TABS, OF_THE_LIST, View
+from tweetpulse_dashboard.site import Site
+from tweetpulse_dashboard.uploads import Choices
 
-_FEED_POSTS = 30
-_MOST_VIEWS_KEPT = 32
-_OUTPUTS = {
-    **dict.fromkeys(("status", "net", "shares", "total", "words", "period", "zone"), "children"),
-    "chart": "figure",
-    "chart-note": "children",
-    "feed-filter": "children",
-    "next-feed": "data",
-    "shown": "data",
+Section = Callable[[sa.Connection, View], Parts]
+_PROPERTIES = {"chart": "figure", "trend": "figure", "next-feed": "data"}
+_SLOW: dict[str, tuple[str, Section]] = {
+    "overview": ("why", why.why),
+    "explore": ("explore", explore.explore),
+    "compare": ("compare", compare.comparison),
+    "review": ("review", review.review),
+    "topics": ("topic-list", topics.topic_list),
+    "import": ("import-list", importing.import_list),
 }
+# While posts arrive, a reading stands for this many times as long as it took.
+_PATIENCE, _SLOW_PATIENCE = 5, 25
 
 
-class SharedFigures:
-    """Viewers of the same view share one reading of it, until the database changes."""
+class _Page:
+    """Each answer sets only the parts that differ from what `shown` says the browser has."""
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._kept: dict[tuple[int, View], Figures] = {}
+    def __init__(self, site: Site) -> None:
+        self._site, self._store = site, site.database.store
 
-    def get(self, connection: sa.Connection, change: int, view: View) -> Figures:
-        with self._lock:
-            if (change, view) not in self._kept:
-                if len(self._kept) >= _MOST_VIEWS_KEPT:
-                    del self._kept[next(iter(self._kept))]
-                self._kept[change, view] = read_figures(connection, view)
-            return self._kept[change, view]
+    def refresh(self, address: object, _tick: object, shown: object) -> dict[str, int]:
+        view, update = View.of(address, self._site), _Update(shown)
+        try:
+            _, (version, parts) = self._site.shared.get(
+                ("status", view.locale), self._site.clock() // 500, partial(self._status, view.say), 0
+            )
+            update.set(0, parts, always=True)
+            for name, section, its_view in self._sections(view):
+                update.set(*self._read(name, section, its_view, version, _PATIENCE), name=name)
+        except Unavailable:
+            update.set(
+                0,
+                {
+                    "status": pill(
+                        "warn", view.say("Database unreachable"), view.say("these figures are not current")
+                    )
+                },
+                always=True,
+            )
+        except TweetpulseError as error:
+            update.set(0, {"notices": _fault(error, view.say)}, always=True)
+        return update.shown
 
+    def refresh_slowly(self, address: object, _tick: object, shown: object) -> dict[str, int]:
+        view, update = View.of(address, self._site).without(*OF_THE_LIST), _Update(shown)
+        name, section = _SLOW[view.tab]
+        try:
+            with self._store.reading() as connection:
+                version = changes(connection)
+            update.set(*self._read(name, section, view, version, _SLOW_PATIENCE), name=name)
+        except TweetpulseError as error:
+            if not isinstance(error, Unavailable):
+                update.set(-1, {name: _fault(error, view.say)}, name=name, always=True)
+        return update.shown
 
-def add_callbacks(app: Dash, store: Store, zone: ZoneInfo, clock: Callable[[], int]) -> None:
-    shared = SharedFigures()
+    def _sections(self, view: View) -> Iterator[tuple[str, Section, View]]:
+        figures = view.without(*OF_THE_LIST)
+        yield "controls", controls.controls, figures
+        if view.tab not in CHANGING_TABS[1:]:
+            yield "period", controls.period_and_exports, figures
+        if view.tab == "overview":
+            yield "overview", self._overview, figures
+        if view.tab not in CHANGING_TABS:
+            yield "feed", feed.feed, view.without("topic") if view.tab == "compare" else view
 
-    def changed_parts(view: View, word: Sequence[str] | None, shown: object) -> dict[str, Any]:
-        with store.reading() as connection:
-            parts: dict[str, Any] = {"status": panels.status(status(connection, clock()))}
-            change = changes(connection)
-            parts["shown"] = repr((store.id, change, view, word))
-            if parts["shown"] == shown:
-                return parts
-            figures = shared.get(connection, change, view)
-            term, label = word or (None, None)
-            posts = latest_posts(connection, figures.window, limit=_FEED_POSTS, term=term, label=label)
-        feed = panels.feed(posts, view.zone, instants.to_datetime(clock()).year)
-        return (
-            parts
-            | _figure_parts(figures, view)
-            | {
-                "next-feed": {"of": repr((view, word)), "posts": feed},
-                "feed-filter": panels.chip(f"{term}, {label}" if label else term, "word") if term else None,
-            }
+    def _read(
+        self, name: str, section: Section, view: View, version: Hashable, patience: float
+    ) -> tuple[int, Parts]:
+        def read() -> Any:
+            with self._store.reading() as connection:
+                # As plain data, which each viewer's answer is far quicker to write than components.
+                return json.loads(to_json_plotly(section(connection, view)))
+
+        return self._site.shared.get((name, view), version, read, patience)
+
+    def _status(self, say: Voice) -> tuple[Hashable, Parts]:
+        with self._store.reading() as connection:
+            now = status(connection, time := self._site.clock())
+            parts = {"status": health.status_pills(now, say), "notices": health.notices(connection, now, say)}
+            # A gap grows without any change to the database.
+            return (changes(connection), (now.sources and time // (30 * SECOND)) or 0), parts
+
+    def _overview(self, connection: sa.Connection, view: View) -> Parts:
+        site, chosen = self._site, view.chosen(connection)
+
+        def marks() -> Sequence[Incident]:
+            names: list[str | None] = [chosen.topic.name] if chosen.topic else watched_topics(connection)
+            period = period_of(chosen)
+            return incidents(connection, names, Window(*period), site.rules, site.clock()) if period else []
+
+        key = ("incidents", *(view[name] for name in ("topic", "range", "since", "until", "zone")))
+        return overview.overview(
+            connection,
+            view,
+            site.shared.get(key, changes(connection), marks, _SLOW_PATIENCE)[1],
+            site.clock(),
         )
 
-    @app.callback(
-        output={name: Output(name, field) for name, field in _OUTPUTS.items()},
-        inputs=[
-            Input("range", "value"),
-            *(Input(name, "data") for name in ("tick", "zoom", "viewer-zone", "word")),
-        ],
-        state=[State("shown", "data")],
-    )
-    def refresh(
-        range_name: str,
-        _tick: object,
-        zoom: list[str] | None,
-        viewer_zone: str | None,
-        word: list[str] | None,
-        shown: object,
-    ) -> dict[str, Any]:
+    def weigh(self, text: object) -> Any:
+        say = View.of("", self._site).say
         try:
-            parts = changed_parts(_view(range_name, zoom, viewer_zone, zone), word, shown)
-        except TweetpulseError:
-            parts = {"status": panels.pill("warn", "Database unreachable", "these figures are not current")}
-        return dict.fromkeys(_OUTPUTS, no_update) | parts
+            return (
+                explore.weighed(self._site.database.weigh(text), say)
+                if isinstance(text, str) and text.strip()
+                else None
+            )
+        except TweetpulseError as error:
+            return _fault(error, say)
 
-    for function, output, inputs in (
-        (
-            "zoom",
-            Output("zoom", "data"),
-            [Input("chart", "relayoutData"), Input("range", "value"), Input("viewer-zone", "data")],
-        ),
-        ("zone", Output("viewer-zone", "data"), [Input("zone", "n_clicks")]),
-        ("feed", Output("feed", "children"), [Input("next-feed", "data"), Input("feed-at-top", "data")]),
+    def preview(self, query: object, own: object) -> Any:
+        view = View.of("", self._site)
+        try:
+            with self._store.reading() as connection:
+                return topics.preview(connection, str(query or ""), str(own or ""), view)
+        except TweetpulseError as error:
+            return _fault(error, view.say)
+
+    def upload(self, given: Any) -> Any:
+        view, uploads = View.of("", self._site), self._site.uploads
+        if not (uploads and isinstance(given, dict)):
+            return None
+        try:
+            choices = msgspec.convert(
+                {name: value for name, value in given.get("choices", {}).items() if value}, Choices
+            )
+            return importing.upload_state(uploads, uploads.find(str(given.get("id"))), choices, view)
+        except (TweetpulseError, msgspec.ValidationError) as error:
+            return _fault(error, view.say)
+
+
+class _Update:
+    def __init__(self, shown: object) -> None:
+        self.shown: dict[str, int] = dict(shown) if isinstance(shown, dict) else {}
+
+    def set(self, number: int, parts: Parts, *, name: str = "", always: bool = False) -> None:
+        if always or self.shown.get(name) != number:
+            self.shown[name] = number
+            for element, value in parts.items():
+                set_props(element, {_PROPERTIES.get(element, "children"): value})
+
+
+def _fault(error: Exception, say: Voice) -> html.Div:
+    if isinstance(error, QueryError):
+        return html.Div(
+            [html.Strong(say(error.fault)), html.Pre(str(error).partition("\n")[2])], className="notice fault"
+        )
+    return html.Div(
+        str(error) if not isinstance(error, Unavailable) else say("Database unreachable"),
+        className="notice fault",
+    )
+
+
+def add_callbacks(app: Dash, site: Site) -> None:
+    page = _Page(site)
+    for function, shown, tick in (
+        (page.refresh, "shown", "tick"),
+        (page.refresh_slowly, "slow-shown", "slow-tick"),
+    ):
+        app.callback(
+            Output(shown, "data"),
+            Input("address", "data"),
+            Input(tick, "data"),
+            State(shown, "data"),
+            prevent_initial_call=True,
+        )(function)
+    app.callback(Output("weighed", "children"), Input("sentence", "value"), prevent_initial_call=True)(
+        page.weigh
+    )
+    if not site.read_only:
+        app.callback(
+            Output("topic-preview", "children"), Input("topic-query", "value"), Input("topic-own", "value")
+        )(page.preview)
+        app.callback(Output("upload-state", "children"), Input("upload", "data"), prevent_initial_call=True)(
+            page.upload
+        )
+    moves = [Input(graph, event) for graph in ("chart", "trend") for event in ("relayoutData", "clickData")]
+    for name, output, inputs in (
+        ("chartMoved", Output("moved", "data"), moves),
+        ("feed", Output("feed", "children"), [Input("next-feed", "data"), Input("feed-free", "data")]),
         ("heard", Output("status", "title"), [Input("status", "children")]),
     ):
         app.clientside_callback(
-            ClientsideFunction("tweetpulse", function), output, *inputs, prevent_initial_call=True
+            ClientsideFunction("tweetpulse", name), output, *inputs, prevent_initial_call=True
         )
-
-
-def _view(range_name: str, zoom: list[str] | None, viewer_zone: str | None, zone: ZoneInfo) -> View:
-    """What the browser sent, with the default in place of anything unusable."""
-    ends = None
-    with suppress(TweetpulseError):
-        zone = instants.zone_named(viewer_zone) if viewer_zone else zone
-    with suppress(TweetpulseError):
-        if zoom:
-            since, until = (
-                min(max(instants.from_iso(end, zone), EARLIEST_TIME), LATEST_TIME) for end in zoom
-            )
-            ends = (since, max(until, since + instants.SECOND))
-    return View(range_name if range_name in RANGES else "All", ends, zone)
-
-
-def _figure_parts(figures: Figures, view: View) -> dict[str, Any]:
-    parts: dict[str, Any] = {
-        "net": panels.net(figures),
-        "shares": panels.shares(figures.counts, figures.labels),
-        "total": panels.total(figures.counts),
-        "words": panels.words(figures.words),
-        "period": wording.period(*figures.period, view.zone) if figures.period else None,
-        "zone": view.zone.key if figures.period else None,
-    }
-    if figures.timeline is None:
-        why = (
-            "These posts have no times, so there is no timeline."
-            if any(figures.counts.values())
-            else "No posts yet."
-        )
-        return parts | {"chart": chart.blank(why), "chart-note": None}
-    hint = panels.chip("Zoomed in", "zoom") if view.zoom else " · drag to zoom the whole page"
-    return parts | {
-        "chart": chart.over_time(figures.timeline, figures.labels, revision=repr(view)),
-        "chart-note": [f"Per {wording.step(figures.timeline.step)}", hint],
-    }

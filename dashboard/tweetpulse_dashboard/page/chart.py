@@ -1,23 +1,23 @@
-"""The timeline as a Plotly figure: net sentiment above, posts by label below."""
+"""Timelines as Plotly figures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from html import escape
 from typing import Any
 
-from dash import dcc
+import polars as pl
 
+from tweetpulse import instants
+from tweetpulse.alerts.incidents import Incident
+from tweetpulse.alerts.messages import headline, reason
 from tweetpulse.insights.counts import Timeline
+from tweetpulse.insights.gaps import Gap
 from tweetpulse.instants import DAY, MINUTE
-from tweetpulse.labels import COLOURS, LABELS, net_sentiment, scored_total
+from tweetpulse.labels import COLOURS, LABELS, TONE_COLOUR
+from tweetpulse.wording import Voice
+from tweetpulse_dashboard.page.view import View
 
-CONFIG: dcc.Graph.Config = {
-    "displayModeBar": False,
-    "doubleClick": "autosize",
-    "showTips": False,
-    "showAxisDragHandles": False,
-}
-_LEAST_POSTS_FOR_TONE = 5
-_TONE = "#8b6fe8"
-_CALENDAR_STEPS = {"1mo": "M1", "1y": "M12"}
+TOPIC_COLOURS = (TONE_COLOUR, "#12a877", "#d6409f", "#c99700", "#00a2c7", "#8d6e63", "#e5484d", "#5b667a")
+_MOST_MARKS = 200
 _TICKS = [
     {"dtickrange": [None, MINUTE - 1], "value": "%H:%M:%S"},
     {"dtickrange": [MINUTE, DAY - 1], "value": "%H:%M\n%-d %b"},
@@ -26,36 +26,45 @@ _TICKS = [
 ]
 
 
+def config(say: Voice) -> Any:
+    _, thousands, _, _, _, decimal, _ = list(say.number(1000.5, 1))
+    spelling = {"format": {"shortMonths": say.months, "thousands": thousands, "decimal": decimal}}
+    quiet = {
+        "displayModeBar": False,
+        "doubleClick": "autosize",
+        "showTips": False,
+        "showAxisDragHandles": False,
+    }
+    return quiet | {"locale": "own", "locales": {"own": spelling}}
+
+
 def blank(message: str) -> dict[str, Any]:
     hidden = {"visible": False, "fixedrange": True}
     note = {"text": message, "showarrow": False, "xref": "paper", "yref": "paper", "font": {"size": 14}}
     return _figure([], xaxis=hidden, yaxis=hidden, annotations=[note])
 
 
-def over_time(timeline: Timeline, labels: Sequence[str], *, revision: str) -> dict[str, Any]:
-    """The viewer's zoom outlives refreshes for as long as `revision` is the same."""
-    rows = timeline.rows
-    starts = rows["start"].dt.to_string("%F %T").to_list()
-    length = (rows["end"][0] - rows["start"][0]).total_seconds()
-    steps = {"x": starts, "xperiod": _CALENDAR_STEPS.get(timeline.step, length * 1000), "xperiod0": starts[0]}
-    tone = [
-        net_sentiment(row) if scored_total(row) >= _LEAST_POSTS_FOR_TONE else None for row in rows.to_dicts()
+def over_time(
+    timeline: Timeline,
+    labels: Sequence[str],
+    period: tuple[int, int],
+    down: Sequence[Gap],
+    found: Sequence[Incident],
+    view: View,
+) -> dict[str, Any]:
+    """Net sentiment above, and posts by label below. A step carries its times, for a click to open."""
+    rows, say, steps = timeline.rows, view.say, _steps(timeline)
+    steps["customdata"] = [
+        list(map(instants.to_iso, ends))
+        for ends in rows.select(pl.col("start", "end").dt.epoch("ms").clip(*period)).rows()
     ]
-    line = steps | {
-        "type": "scatter",
-        "name": "Net sentiment",
-        "y": tone,
-        "yaxis": "y2",
-        "mode": "lines+markers",
-        "line": {"color": _TONE, "width": 2},
-        "marker": {"size": 3.5},
-        "hovertemplate": "%{y:+.0f}",
-    }
+    tone = timeline.steady_net()
+    line = steps | _line(say("Net sentiment"), tone, TONE_COLOUR) | {"yaxis": "y2"}
     bars = [
         steps
         | {
             "type": "bar",
-            "name": label.capitalize(),
+            "name": say(label.capitalize()),
             "y": rows[label].to_list(),
             "marker": {"color": COLOURS[label], "line": {"width": 0}},
             "hovertemplate": "%{y:,}",
@@ -63,29 +72,98 @@ def over_time(timeline: Timeline, labels: Sequence[str], *, revision: str) -> di
         for label in LABELS
         if label in labels or rows[label].sum()
     ]
-    clock = "" if length >= 86400 else ", %H:%M" if length >= 60 else ", %H:%M:%S"
+    total = (
+        steps | _line(say("Posts"), rows["posts"].to_list(), "rgba(0,0,0,0)") | {"hovertemplate": "%{y:,}"}
+    )
+
+    def clock(instant: int) -> str:
+        return f"{instants.to_datetime(min(max(instant, period[0]), period[1]), view.zone):%F %T}"
+
+    shade = {
+        "type": "rect",
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "line": {"width": 0},
+        "layer": "below",
+        "fillcolor": "rgba(152,162,179,.28)",
+    }
+    marks = [
+        {
+            "x": clock(one.at),
+            "y": 1,
+            "yref": "paper",
+            "yanchor": "middle",
+            "showarrow": False,
+            "text": "▼",
+            "font": {"size": 13},
+            "hovertext": escape(f"{headline(one, say)}. {reason(one, say)}", quote=False),
+        }
+        for one in found[-_MOST_MARKS:]
+    ]
     return _figure(
-        [line, *bars],
-        uirevision=revision,
+        [line, total, *bars],
+        **_time_axis(timeline, view),
         barmode="stack",
         bargap=0.18,
-        hovermode="x unified",
         hoversubplots="axis",
-        showlegend=False,
-        xaxis={
-            "type": "date",
-            "range": [starts[0], f"{rows['end'][-1]:%Y-%m-%d %H:%M:%S}"],
-            "showgrid": False,
-            "tickangle": 0,
-            "ticklabelstandoff": 4,
-            "tickformatstops": _TICKS,
-            "spikethickness": 1,
-            "spikecolor": COLOURS["neutral"],
-            "hoverformat": f"From %-d %b %Y{clock}",
-        },
-        yaxis=_axis("Posts", [0, 0.56], rangemode="nonnegative", zeroline=False, tickformat="~s"),
-        yaxis2=_axis("Net", [0.64, 1], range=_tone_range(tone), anchor="x"),
+        shapes=[shade | {"x0": clock(gap.since), "x1": clock(gap.until)} for gap in down[-_MOST_MARKS:]],
+        annotations=marks,
+        yaxis=_axis(say("Posts"), [0, 0.56], rangemode="nonnegative", zeroline=False, tickformat="~s"),
+        yaxis2=_axis(say("Net"), [0.64, 0.97], range=_tone_range(tone), anchor="x"),
     )
+
+
+def side_by_side(timelines: Mapping[str, Timeline], colours: Mapping[str, str], view: View) -> dict[str, Any]:
+    # Plotly reads a few HTML tags in a name.
+    lines = [
+        _steps(steps) | _line(escape(name, quote=False), steps.steady_net(), colours[name])
+        for name, steps in timelines.items()
+    ]
+    span = _tone_range([value for line in lines for value in line["y"]])
+    return _figure(
+        lines,
+        **_time_axis(next(iter(timelines.values())), view),
+        yaxis=_axis(view.say("Net"), [0, 1], range=span),
+    )
+
+
+def _steps(timeline: Timeline) -> dict[str, Any]:
+    starts = timeline.rows["start"].dt.to_string("%F %T").to_list()
+    return {
+        "x": starts,
+        "xperiod": {"1mo": "M1", "1y": "M12"}.get(timeline.step, timeline.length),
+        "xperiod0": starts[0],
+    }
+
+
+def _line(name: str, values: list[Any], colour: str) -> dict[str, Any]:
+    look = {"mode": "lines+markers", "line": {"color": colour, "width": 2}, "marker": {"size": 3.5}}
+    return {
+        "type": "scatter",
+        "name": name,
+        "y": values,
+        "hovertemplate": "%{y:+.0f}",
+        "hoverlabel": {"namelength": -1},
+        **look,
+    }
+
+
+def _time_axis(timeline: Timeline, view: View) -> dict[str, Any]:
+    rows, length = timeline.rows, timeline.length
+    clock = "" if length >= DAY else ", %H:%M" if length >= MINUTE else ", %H:%M:%S"
+    axis = {
+        "type": "date",
+        "range": [f"{moment:%F %T}" for moment in (rows["start"][0], rows["end"][-1])],
+        "showgrid": False,
+        "tickangle": 0,
+        "ticklabelstandoff": 4,
+        "tickformatstops": _TICKS,
+        "spikethickness": 1,
+        "spikecolor": COLOURS["neutral"],
+        "hoverformat": f"%-d %b %Y{clock}",
+    }
+    return {"xaxis": axis, "uirevision": view.link(), "hovermode": "x unified", "showlegend": False}
 
 
 def _tone_range(tone: list[float | None]) -> list[float]:
@@ -104,7 +182,7 @@ def _figure(data: list[dict[str, Any]], **layout: Any) -> dict[str, Any]:
     shared = {
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
-        "margin": {"l": 54, "r": 4, "t": 6, "b": 36},
+        "margin": {"l": 54, "r": 4, "t": 10, "b": 36},
         "font": {"family": "Inter, system-ui, sans-serif", "size": 12},
     }
     return {"data": data, "layout": shared | layout}

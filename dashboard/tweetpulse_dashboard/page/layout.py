@@ -3,83 +3,215 @@
 from typing import Any
 
 from dash import dcc, html
-from tweetpulse_dashboard.chart import CONFIG, blank
-from tweetpulse_dashboard.view import RANGES
+
+from tweetpulse.wording import Voice
+from tweetpulse_dashboard.page import chart
+from tweetpulse_dashboard.page.parts import action, card, data, note
+from tweetpulse_dashboard.site import Site
+
+_STORES = ("address", "tick", "slow-tick", "shown", "slow-shown", "next-feed", "feed-free", "upload", "moved")
 
 
-def layout(title: str | None) -> html.Div:
+def layout(site: Site, say: Voice) -> html.Div:
+    tabs = [_overview(say), _explore(say), _compare(say)]
+    if not site.read_only:
+        tabs += [html.Div(id="review", className="pane review"), _topics(say), _import(say)]
+    method = say(
+        "Net sentiment is the positive share minus the negative share of scored posts. A label is a model's "
+        "estimate of the whole post's tone, not its view of one brand. Retweets count unless filtered out."
+    )
+    toast = [html.Span(id="toast-text"), action(say("Undo"), "POST", "undo", done=say("Undone."))]
     return html.Div(
-        className="page",
-        children=[
-            _header(title),
-            html.Main(
-                [
-                    _card("net-card", "Net sentiment", html.Div(id="net")),
-                    _card("share-card", "Share of posts", html.Div(id="shares"), aside=html.Span(id="total")),
-                    _card(
-                        "chart-card",
-                        "Volume and tone",
-                        dcc.Graph(
-                            id="chart",
-                            figure=blank(""),
-                            config=CONFIG,
-                            responsive=True,
-                            style={"height": None},
-                        ),
-                        aside=html.Span(id="chart-note"),
-                    ),
-                    _card(
-                        "words-card",
-                        "Top words",
-                        html.Div(id="words"),
-                        aside=html.Span("Posts holding each word. Choose one to read them."),
-                    ),
-                    _card("feed-card", "Latest posts", html.Div(id="feed", tabIndex=0), aside=_feed_notes()),
-                ]
-            ),
-            html.P(
-                "Net sentiment is the positive share minus the negative share of scored posts. A label is a "
-                "model's estimate of the whole post's tone, not its view of one brand. Retweets count.",
-                className="method",
-            ),
-            *(
-                dcc.Store(id=name)
-                for name in ("tick", "shown", "zoom", "viewer-zone", "word", "next-feed", "feed-at-top")
-            ),
+        [
+            _header(site, say),
+            _filters(say),
+            html.Div(id="notices"),
+            html.Main([*tabs, _feed(say)]),
+            html.P(method, className="method"),
+            html.Div(toast, id="toast", role="status", **data(offline=say("The server did not answer."))),
+            *(dcc.Store(id=name) for name in _STORES),
         ],
+        id="page",
+        className="page",
+        lang=say.locale,
     )
 
 
-def _header(title: str | None) -> html.Header:
+def _header(site: Site, say: Voice) -> html.Header:
+    other = "en" if say.locale == "tr" else "tr"
     return html.Header(
         [
-            html.H1([html.Img(src="assets/logo.svg", alt=""), "Tweetpulse", html.Small(title)]),
+            html.H1(
+                [
+                    html.Img(src="assets/logo.svg", alt=""),
+                    "Tweetpulse",
+                    html.Small(site.title and say(site.title)),
+                ]
+            ),
+            html.Nav(id="tabs"),
             html.Div(id="status"),
             html.Div(
-                "Connection lost; these figures are not current", className="pill offline", role="alert"
+                say("Connection lost; these figures are not current"), className="pill offline", role="alert"
             ),
-            html.Div(
-                className="period",
-                children=[
-                    html.Span(id="period"),
-                    html.Button(
-                        id="zone", className="link", title="Switch between the set time zone and yours"
-                    ),
-                ],
+            html.Button(
+                other.upper(),
+                id="locale",
+                className="square",
+                title={"en": "English", "tr": "Türkçe"}[other],
+                **data(locale=other),
             ),
-            dcc.RadioItems(
-                list(RANGES), "All", id="range", inline=True, persistence=True, persistence_type="session"
+            html.Button(
+                say("Switch between light and dark"),
+                id="theme",
+                className="square",
+                title=say("Switch between light and dark"),
             ),
-            html.Button("Switch between light and dark", id="theme", title="Switch between light and dark"),
         ]
     )
 
 
-def _feed_notes() -> html.Span:
-    return html.Span([html.Span("Paused while you read", className="paused"), html.Span(id="feed-filter")])
+def _filters(say: Voice) -> html.Div:
+    return html.Div(
+        [
+            html.Div(id="topic-choice"),
+            html.Form(_field("search", say("Search posts"), type="search"), role="search", id="search-form"),
+            html.Details(
+                [
+                    html.Summary(say("Filters"), className="button"),
+                    html.Div(id="more-filters", className="menu"),
+                ]
+            ),
+            html.Div(id="chips"),
+            html.Div(
+                [
+                    html.Span(id="period"),
+                    html.Button(
+                        id="zone", className="link", title=say("Switch between the set time zone and yours")
+                    ),
+                ],
+                className="period",
+            ),
+            html.Div(id="range", className="segments"),
+            html.Details(
+                [
+                    html.Summary(say("Export"), className="button"),
+                    html.Div(id="exports", className="menu right"),
+                ]
+            ),
+        ],
+        className="filters",
+    )
 
 
-def _card(name: str, title: str, body: Any, aside: Any = None) -> html.Section:
-    return html.Section(
-        [html.Div([html.H2(title), aside], className="card-head"), body], className=f"card {name}"
+def _field(name: str, placeholder: str, **more: Any) -> dcc.Input:
+    return dcc.Input(
+        id=name, placeholder=placeholder, autoComplete="off", className="field", value="", **more
+    )
+
+
+def _graph(name: str, say: Voice) -> dcc.Graph:
+    return dcc.Graph(
+        id=name,
+        figure=chart.blank(""),
+        config=chart.config(say),
+        responsive=True,
+        className="chart",
+        style={"height": None},
+    )
+
+
+def _overview(say: Voice) -> html.Div:
+    return html.Div(
+        [
+            card("net-card", say("Net sentiment"), html.Div(id="net")),
+            card("share-card", say("Share of posts"), html.Div(id="shares"), aside=html.Span(id="total")),
+            card(
+                "chart-card",
+                say("Volume and tone"),
+                _graph("chart", say),
+                html.Div(id="incidents"),
+                aside=html.Span(id="chart-note"),
+            ),
+            card(
+                "why-card",
+                say("Why it changed"),
+                html.Div(id="why"),
+                aside=html.Span(say("Points of net sentiment")),
+            ),
+            card(
+                "words-card",
+                say("Top words"),
+                html.Div(id="words"),
+                aside=html.Span(say("Posts holding each word")),
+            ),
+        ],
+        className="pane overview",
+    )
+
+
+def _explore(say: Voice) -> html.Div:
+    box = _field(
+        "sentence", say("Type a sentence to see how the model reads it"), debounce=0.3, maxLength=1000
+    )
+    return html.Div(
+        [html.Div(id="explore"), card("sentence-card", say("Try a sentence"), box, html.Div(id="weighed"))],
+        className="pane explore",
+    )
+
+
+def _compare(say: Voice) -> html.Div:
+    trend = card("trend-card", say("Net sentiment over time"), _graph("trend", say))
+    return html.Div([html.Div(id="compare"), trend], className="pane compare")
+
+
+def _topics(say: Voice) -> html.Div:
+    fields = [
+        html.Label([say("Name"), _field("topic-name", "Acme", maxLength=60)]),
+        html.Label([say("Query"), _field("topic-query", 'acme OR "acme air" NOT #ad', debounce=0.3)]),
+        note(say("Words, “phrases”, #tags, @mentions, from:, lang:, prefix*, AND, OR, NOT and brackets.")),
+        html.Label(
+            [
+                say("The brand's own accounts, whose posts are left out"),
+                _field("topic-own", "@acme, @acmehelp", debounce=0.3),
+            ]
+        ),
+        html.Button(say("Save topic"), className="button primary", type="submit"),
+    ]
+    form = html.Form(fields, id="topic-form", **data(done=say("Saved. The topic has {posts} posts.")))
+    return html.Div(
+        [
+            html.Div([card("editor-card", say("Add or change a topic"), form), html.Div(id="topic-list")]),
+            card("preview-card", say("Preview"), html.Div(id="topic-preview")),
+        ],
+        className="pane topics",
+    )
+
+
+def _import(say: Voice) -> html.Div:
+    drop = html.Button(
+        [
+            html.Strong(say("Drop an archive here, or choose a file")),
+            note(say("CSV, Excel, JSON, Parquet or an X archive; plain or packed")),
+        ],
+        id="drop",
+        **data(sending=say("Uploading")),
+    )
+    return html.Div(
+        [
+            card("upload-card", say("Import an archive"), drop, html.Div(id="upload-state")),
+            html.Div(id="import-list"),
+        ],
+        className="pane import",
+    )
+
+
+def _feed(say: Voice) -> html.Aside:
+    return html.Aside(
+        [
+            html.Div(id="feed-head"),
+            html.Div(id="feed-actions"),
+            html.Span(say("Paused while you read"), className="paused"),
+            html.Div(id="feed", tabIndex=0),
+        ],
+        className="card feed-card",
     )

@@ -1,64 +1,100 @@
-"""What a viewer has chosen, and the figures that answer it."""
+"""What a viewer has chosen. The page's address holds all of it, so any view can be bookmarked or sent."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from urllib.parse import parse_qsl, urlencode
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
+from flask import has_request_context, request
 
-from tweetpulse.insights.counts import Timeline, label_counts, timeline
-from tweetpulse.insights.scoring import labels_in_use
-from tweetpulse.insights.summary import Change, net_change
-from tweetpulse.insights.top_words import Word, top_words
-from tweetpulse.insights.window import EVERYTHING, Window, extent
+from tweetpulse import instants
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.insights.selection import PARAMETERS, Selection
+from tweetpulse.insights.window import Window, extent
 from tweetpulse.instants import DAY, HOUR, MINUTE
+from tweetpulse.wording import LOCALES, Voice
+from tweetpulse_dashboard.site import Site
 
-RANGES = {
-    "15m": 15 * MINUTE,
-    "1h": HOUR,
-    "6h": 6 * HOUR,
-    "24h": DAY,
-    "7d": 7 * DAY,
-    "30d": 30 * DAY,
-    "All": None,
-}
-WORD_LISTS = (None, "positive", "negative")
-_WORDS_SHOWN = 8
+RANGES = {"15m": 15 * MINUTE, "1h": HOUR, "6h": 6 * HOUR, "24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
+TABS = ("overview", "explore", "compare", "review", "topics", "import")
+CHANGING_TABS = TABS[3:]
+OF_THE_LIST = ("open", "order", "from")
+"""These choose the posts beside the figures, and change no figure."""
+
+
+def viewers_voice(site: Site) -> Voice:
+    """By the viewer's own switch, or else `--locale`, or else their browser's languages."""
+    if not has_request_context():
+        return Voice()
+    wishes = (request.cookies.get("locale"), site.locale, request.accept_languages.best_match(LOCALES))
+    return Voice(next((wish for wish in wishes if wish in LOCALES), "en"))
 
 
 @dataclass(frozen=True)
 class View:
-    range: str
-    zoom: tuple[int, int] | None
+    parameters: tuple[tuple[str, str], ...]
+    locale: str
     zone: ZoneInfo
+    read_only: bool
 
+    @classmethod
+    def of(cls, address: object, site: Site) -> "View":
+        given, zone = dict(parse_qsl(str(address or "").removeprefix("?"))), site.database.zone
+        with suppress(TweetpulseError):
+            zone = instants.zone_named(given["zone"]) if "zone" in given else zone
+        return cls(tuple(sorted(given.items())), viewers_voice(site).locale, zone, site.read_only)
 
-@dataclass(frozen=True)
-class Figures:
-    window: Window
-    labels: tuple[str, ...]
-    counts: dict[str, int]
-    words: list[list[Word]]
-    """One list for each of `WORD_LISTS`."""
-    period: tuple[int, int] | None = None
-    """The times shown. None, like the rest, if no post has one."""
-    timeline: Timeline | None = None
-    change: Change | None = None
+    @cached_property
+    def say(self) -> Voice:
+        return Voice(self.locale)
 
+    @property
+    def tab(self) -> str:
+        known = self["tab"] in TABS and not (self.read_only and self["tab"] in CHANGING_TABS)
+        return self["tab"] if known else TABS[0]
 
-def read_figures(connection: sa.Connection, view: View) -> Figures:
-    """A range ends at the newest post and not at the clock, so that an archive shows its own dates."""
-    window, period = EVERYTHING, extent(connection)
-    first_post = period[0] if period else 0
-    if view.zoom:
-        window, period = Window(*view.zoom), view.zoom
-    elif period and (length := RANGES[view.range]):
-        window = Window(period[1] - length)
-        period = (max(first_post, period[1] - length), period[1])
-    labels, counts = labels_in_use(connection), label_counts(connection, window)
-    words = top_words(connection, window, limit=_WORDS_SHOWN, labels=WORD_LISTS)
-    if period is None:
-        return Figures(window, labels, counts, words)
-    over_time = timeline(connection, *period, view.zone)
-    return Figures(
-        window, labels, counts, words, period, over_time, net_change(connection, *period, first_post)
-    )
+    def __getitem__(self, name: str) -> str:
+        return dict(self.parameters).get(name, "")
+
+    def without(self, *names: str) -> "View":
+        return replace(self, parameters=tuple(pair for pair in self.parameters if pair[0] not in names))
+
+    def link(self, **changes: str | None) -> str:
+        return "?" + urlencode(
+            {name: value for name, value in (dict(self.parameters) | changes).items() if value}
+        )
+
+    def zoom(self, since: int, until: int, **changes: str | None) -> str:
+        return self.link(
+            since=instants.to_iso(since, self.zone), until=instants.to_iso(until, self.zone), **changes
+        )
+
+    def behind(self, window: Window | None = None, **filters: str | None) -> str:
+        """A link that opens the posts behind a figure: this view's, narrowed by `filters`."""
+        narrowed = Selection(window).as_parameters() if window else {}
+        return self.link(
+            open=urlencode({name: value for name, value in filters.items() if value} | narrowed) or "all"
+        )
+
+    def chosen(self, connection: sa.Connection) -> Chosen:
+        return self._chosen(connection, dict(self.parameters))
+
+    @cached_property
+    def opened(self) -> dict[str, str]:
+        return dict(parse_qsl(self["open"]))
+
+    def listed(self, connection: sa.Connection) -> Chosen:
+        """The posts beside the figures."""
+        terms = {name: f"{self[name]},{self.opened.get(name, '')}" for name in ("term", "without")}
+        return self._chosen(connection, dict(self.parameters) | self.opened | terms)
+
+    def _chosen(self, connection: sa.Connection, given: dict[str, str]) -> Chosen:
+        """A range ends at the newest post and not at the clock, so that an archive shows its own dates."""
+        selection = Selection.parse({name: given.get(name) for name in PARAMETERS}, self.zone)
+        if self["range"] in RANGES and selection.window == Window() and (stored := extent(connection)):
+            since = stored[1] - RANGES[self["range"]]
+            selection = replace(selection, window=Window(since if since > stored[0] else None, stored[1]))
+        return Chosen(connection, selection)

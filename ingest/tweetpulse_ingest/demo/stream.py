@@ -1,4 +1,4 @@
-"""Days of history with a daily rhythm and one incident, then a live trickle."""
+"""Days of history with a daily rhythm, an incident, a much retweeted post and a gap; then a live trickle."""
 
 import math
 import random
@@ -7,23 +7,33 @@ import threading
 import tomllib
 from collections.abc import Callable
 from importlib.resources import files
+from typing import Any
 
 import polars as pl
 
 from tweetpulse import instants
 from tweetpulse.batch import Batch, Checkpoint, as_posts
 from tweetpulse.bus import Publisher
+from tweetpulse.insights.audit import review_queue
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.insights.selection import Selection
 from tweetpulse.instants import DAY, HOUR, MINUTE, SECOND
 from tweetpulse.keys import fill_keys
+from tweetpulse.store import corrections, coverage, topics
+from tweetpulse.store.database import Store
+from tweetpulse.topics.topic import Topic
 from tweetpulse_ingest.archive import new_import_id
 
 HISTORY = 3 * DAY
+SOURCE = "demo"
 _MEAN_POSTS_PER_MINUTE = 7
-_INCIDENT_AGO = 20 * HOUR
-_INCIDENT_PEAK_AFTER = 70 * MINUTE
-_INCIDENT_POSTS_PER_MINUTE = 16
+# How long ago each began, how long it took to peak, and its posts a minute.
+_INCIDENT = (20 * HOUR, 70 * MINUTE, 16)
+_VIRAL = (9 * HOUR, 50 * MINUTE, 2.5)
+_GAP_AGO = (55 * HOUR, 53 * HOUR)
 # However sleepy the hour, somebody who has just opened the page should see it move.
-_LIVE_POSTS_PER_MINUTE = 60
+_LIVE_POSTS_PER_MINUTE = 15
+_REVIEWED_POSTS = 60
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
@@ -31,37 +41,58 @@ class Demo:
     def __init__(self, now: int, *, seed: int = 0) -> None:
         self.import_id = new_import_id()
         self._started_at = now
-        self._incident_at = now - _INCIDENT_AGO
         self._random = random.Random(seed)
         self._phrases = tomllib.loads((files("tweetpulse_ingest.demo") / "phrases.toml").read_text("utf-8"))
-        self._made = 0
+        self._tones: list[str] = []
 
-    def publish(
-        self, publisher: Publisher, stop: threading.Event, clock: Callable[[], int] = instants.now
+    def topics(self) -> list[Topic]:
+        return [Topic.checked(*brand["topic"]) for brand in self._phrases["brands"]]
+
+    def run(
+        self,
+        store: Store,
+        publisher: Publisher,
+        stop: threading.Event,
+        clock: Callable[[], int] = instants.now,
     ) -> None:
         """Publish the history, then new posts every second until `stop`."""
-        publisher.publish(Batch(checkpoints=[Checkpoint(import_id=self.import_id, name="demo")]))
-        for until in range(self._started_at, self._started_at - HISTORY, -DAY // 4):
-            publisher.publish(self.between(until - DAY // 4, until))
-        since = self._started_at
+        since, (down, up) = self._started_at, (self._started_at - ago for ago in _GAP_AGO)
+        publisher.publish(Batch(checkpoints=[Checkpoint(import_id=self.import_id, name=SOURCE)]))
+        for until in range(since, since - HISTORY, -DAY // 4):
+            posts = self.between(until - DAY // 4, until).posts
+            publisher.publish(Batch(posts.filter(~pl.col("created_at").is_between(down, up))))
+        publisher.flush()
+        with store.writing() as connection:
+            for period in ((since - HISTORY, down), (up, since)):
+                coverage.cover(connection, SOURCE, [topic.id for topic in topics.topics(connection)], *period)
+            sample = review_queue(Chosen(connection, Selection()), _REVIEWED_POSTS)
+        # The tone that each was written in stands in for a reviewer's label.
+        labels = {key: self._tones[int(number)] for key, number in sample["key", "id"].iter_rows()}
+        corrections.correct(store, labels, since, sampled_from=0)
         while not stop.wait(1):
             publisher.publish(self.between(since, since := max(since, clock())))
 
     def between(self, since: int, until: int) -> Batch:
-        rows = []
-        time = float(since)
+        rows, time = [], float(since)
         while True:
-            usual, extra = self._usual_rate(time), self._incident_rate(time)
-            time += self._random.expovariate(usual + extra) * MINUTE
-            if time >= until:
+            rates = [
+                self._usual_rate(time),
+                self._burst_rate(time, *_INCIDENT),
+                self._burst_rate(time, *_VIRAL),
+            ]
+            if (time := time + self._random.expovariate(sum(rates)) * MINUTE) >= until:
                 break
-            self._made += 1
-            text = self._text(about_incident=self._random.random() < extra / (usual + extra))
-            rows.append((str(self._made), int(time), self._author(), text))
-        frame = pl.DataFrame(rows, ["id", "created_at", "author", "text"], orient="row")
-        return Batch(
-            fill_keys(as_posts(frame, platform="demo", source="demo", lang="en", import_id=self.import_id))
+            (kind,) = self._random.choices(["usual", "incident", "viral"], rates)
+            tone, lang, text = self._post(kind)
+            likes = int(self._random.paretovariate(1.1)) - 1
+            rows.append(
+                (str(len(self._tones)), int(time), self._author(), text, lang, kind == "viral", likes)
+            )
+            self._tones.append(tone)
+        frame = pl.DataFrame(
+            rows, ["id", "created_at", "author", "text", "lang", "retweet", "likes"], orient="row"
         )
+        return Batch(fill_keys(as_posts(frame, platform=SOURCE, source=SOURCE, import_id=self.import_id)))
 
     def _usual_rate(self, time: float) -> float:
         """Posts a minute: a peak in the afternoon, and a smaller one in the morning."""
@@ -69,26 +100,36 @@ class Demo:
         rate = _MEAN_POSTS_PER_MINUTE * (1 + 0.6 * math.sin(turn - 2.3) + 0.18 * math.sin(2 * turn - 2.6))
         return max(rate, _LIVE_POSTS_PER_MINUTE) if time >= self._started_at - 5 * SECOND else rate
 
-    def _incident_rate(self, time: float) -> float:
+    def _burst_rate(self, time: float, ago: int, peak_after: int, most: float) -> float:
         """Rises fast and fades slowly."""
-        age = max(0, time - self._incident_at) / _INCIDENT_PEAK_AFTER
-        return _INCIDENT_POSTS_PER_MINUTE * age * math.exp(1 - age)
+        age = max(0, time - self._started_at + ago) / peak_after
+        return most * age * math.exp(1 - age)
 
-    def _text(self, *, about_incident: bool) -> str:
+    def _post(self, kind: str) -> tuple[str, str, str]:
+        """Its tone, language and text."""
         pick, brands = self._random, self._phrases["brands"]
-        if about_incident:
-            brand, tone, kind = brands[0], "negative", "incident"
-        else:
-            (brand,) = pick.choices(brands, [brand["share"] for brand in brands])
-            (tone,) = (kind,) = pick.choices(list(brand["tone"]), list(brand["tone"].values()))
+        if kind == "viral":
+            return "positive", "en", self._phrases["viral"]
+        if kind == "incident":
+            return "negative", "en", self._in_english(brands[0], "negative", brands[0]["incident"])
+        (brand,) = pick.choices(brands, [brand["share"] for brand in brands])
+        (tone,) = pick.choices(list(brand["tone"]), list(brand["tone"].values()))
+        if brand is brands[1] and pick.random() < 0.1:
+            return tone, "tr", self._filled(brand, self._phrases["turkish"][tone])
+        return tone, "en", self._in_english(brand, tone, brand[tone])
+
+    def _filled(self, brand: dict[str, Any], phrases: list[str]) -> str:
         slots = {**self._phrases["words"], "brand": brand["names"]}
-        text = _SLOT.sub(lambda slot: str(pick.choice(slots[slot[1]])), pick.choice(brand[kind]))
+        return _SLOT.sub(lambda slot: str(self._random.choice(slots[slot[1]])), self._random.choice(phrases))
+
+    def _in_english(self, brand: dict[str, Any], tone: str, phrases: list[str]) -> str:
+        pick, text = self._random, self._filled(brand, phrases)
         opening = pick.choice(self._phrases["openings"][tone]) + " " if pick.random() < 0.2 else ""
         if opening.endswith(". ") or (not opening and pick.random() < 0.75):
             text = text[0].upper() + text[1:]
         if pick.random() < 0.4 and (ending := pick.choice(self._phrases["endings"][tone])):
             text += ". " + ending if ending[0].isalnum() and text[-1] != "?" else " " + ending
-        return str(opening + text)
+        return str(opening + text + (" " + pick.choice(brand["tags"]) if pick.random() < 0.08 else ""))
 
     def _author(self) -> str:
         pick, words = self._random, self._phrases["words"]

@@ -1,0 +1,120 @@
+"""The tabs, filters and exports around the figures."""
+
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import urlencode
+
+import sqlalchemy as sa
+from dash import html
+
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.insights.counts import values_in_use
+from tweetpulse.insights.periods import period_of
+from tweetpulse.labels import LABELS
+from tweetpulse.store.imports import imports
+from tweetpulse.store.topics import topics
+from tweetpulse_dashboard.page.parts import Parts, chip, data
+from tweetpulse_dashboard.page.view import CHANGING_TABS, RANGES, TABS, View
+
+_MOST_IMPORTS = 100
+_FORMATS = {"xlsx": "Excel", "csv": "CSV", "jsonl": "JSON", "parquet": "Parquet"}
+
+
+def controls(connection: sa.Connection, view: View) -> Parts:
+    """These do not depend on the selection, so that a view that cannot be shown can still be changed."""
+    say, tabs = view.say, [tab for tab in TABS if not (view.read_only and tab in CHANGING_TABS)]
+    files = [(str(one.id), PurePath(one.name).name) for one in imports(connection)[::-1][:_MOST_IMPORTS]]
+    every, names = ("", say("All")), [topic.name for topic in topics(connection)]
+    more = {
+        "lang": (say("Language"), [every, *((code, code) for code in values_in_use(connection, "lang"))]),
+        "source": (say("Source"), [every, *((name, name) for name in values_in_use(connection, "source"))]),
+        "import_id": (say("Archive"), [every, *files]),
+        "label": (say("Label"), [every, *((label, say(label.capitalize())) for label in LABELS)]),
+        "retweets": (say("Retweets"), [("", say("Included")), ("exclude", say("Left out"))]),
+        "muted": (say("Muted authors"), [("", say("Left out")), ("include", say("Included"))]),
+    }
+    shown = {
+        name: f"{title}: {dict(options).get(view[name], view[name])}"
+        for name, (title, options) in more.items()
+    }
+    shown |= {name: view[name] for name in ("author", "term", "without")}
+    if view["topic"] and view["topic"] not in names:
+        shown["topic"] = view["topic"]
+    chips = [chip(text, view.link(**{name: None}), say) for name, text in shown.items() if view[name]]
+    if zoomed := bool(view["since"] or view["until"]):
+        chips.append(chip(say("Zoomed in"), view.link(since=None, until=None), say))
+    chosen_range = None if zoomed else view["range"] if view["range"] in RANGES else ""
+    dates = [
+        html.Label([title, html.Span(**data(date=name))])
+        for name, title in (("since", say("From")), ("until", say("To")))
+    ]
+    return {
+        "tabs": [
+            _choice(say(tab.capitalize()), view.link(tab=tab if tab != TABS[0] else None), tab == view.tab)
+            for tab in tabs
+        ],
+        "topic-choice": select(
+            "topic", [("", say("All posts")), *((name, name) for name in names)], say("Topic")
+        ),
+        "more-filters": [
+            *(html.Label([title, select(name, options, title)]) for name, (title, options) in more.items()),
+            *dates,
+        ],
+        "chips": chips,
+        "range": [
+            _choice(say(name or "All"), view.link(range=name, since=None, until=None), name == chosen_range)
+            for name in (*RANGES, "")
+        ],
+    }
+
+
+def period_and_exports(connection: sa.Connection, view: View) -> Parts:
+    say, chosen = view.say, view.chosen(connection)
+    period = period_of(chosen)
+    report = html.A(
+        say("Make a report"),
+        href=api_link("report", chosen, view, locale=view.locale),
+        target="_blank",
+        className="button primary",
+    )
+    tables = [
+        html.Div(
+            [
+                html.Span(title),
+                *(
+                    html.A(name, href=api_link("export", chosen, view, format=kind, table=table), download="")
+                    for kind, name in _FORMATS.items()
+                ),
+            ]
+        )
+        for table, title in (("posts", say("Posts")), ("timeline", say("Timeline")))
+    ]
+    return {
+        "period": say.period(*period, view.zone) if period else None,
+        "zone": view.zone.key if period else None,
+        "exports": [report, *tables],
+    }
+
+
+def api_link(endpoint: str, chosen: Chosen, view: View, **more: str) -> str:
+    return f"api/{endpoint}?" + urlencode(
+        chosen.selection.as_parameters() | more | {"timezone": view.zone.key}
+    )
+
+
+def select(name: str, options: Iterable[tuple[str, str]], title: str) -> html.Select:
+    """`page.js` keeps it in step with the parameter of this name."""
+    return html.Select(
+        [html.Option(text, value=value) for value, text in options], title=title, **data(parameter=name)
+    )
+
+
+def segments(view: View, name: str, options: Iterable[tuple[str, str]]) -> html.Div:
+    links = [_choice(text, view.link(**{name: value}), view[name] == value) for value, text in options]
+    return html.Div(links, className="segments")
+
+
+def _choice(text: str, link: str, current: bool) -> html.A:
+    marks: dict[str, Any] = {"aria-current": "true"} if current else {}
+    return html.A(text, href=link, **marks)

@@ -1,0 +1,141 @@
+"""What the posts are about: clouds, phrases, tags, emoji, authors and repeats; and the sentence box."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from dash import html
+
+from tweetpulse.insights.authors import top_authors
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.insights.periods import periods
+from tweetpulse.insights.phrases import top_repeats
+from tweetpulse.insights.terms import top_terms
+from tweetpulse.insights.top_words import Standout, Word, WordCounts
+from tweetpulse.insights.window import Window
+from tweetpulse.labels import SCORED, UNSCORED
+from tweetpulse.model.weighing import Weighed
+from tweetpulse.wording import Voice
+from tweetpulse_dashboard.page.controls import segments
+from tweetpulse_dashboard.page.parts import Parts, Ranked, card, note, ranking, tag
+from tweetpulse_dashboard.page.view import View
+
+_SHOWN = 8
+_CLOUD_WORDS = 60
+
+
+def explore(connection: sa.Connection, view: View) -> Parts:
+    chosen, say = view.chosen(connection), view.say
+    words, compared = WordCounts(chosen), periods(chosen)
+    label = view["cloud"] if view["cloud"] in ("positive", "negative") else None
+    clouds = segments(
+        view, "cloud", [("", say("All")), ("positive", say("Positive")), ("negative", say("Negative"))]
+    )
+    rising = _standouts(
+        top_terms(chosen, "rising", _SHOWN), view, compared.after.window if compared else None, None
+    )
+    apart = _standouts(words.apart("negative", _SHOWN), view, None, "negative")
+    authors = [
+        Ranked(
+            f"@{one.author}",
+            one.count,
+            view.behind(author=one.author),
+            None if one.net is None else say.signed(one.net),
+        )
+        for one in top_authors(chosen, _SHOWN)
+    ]
+    repeats = [
+        Ranked(
+            " ".join(one.text.split())[:200],
+            one.count,
+            view.behind(term=one.term, name=say("One post, repeated")),
+        )
+        for one in top_repeats(chosen, 5)
+    ]
+    cards = [
+        card("wide", say("Word cloud"), _cloud(words.top(_CLOUD_WORDS, label), label, view), aside=clouds),
+        card(
+            "rising", say("Rising"), ranking(rising, say), aside=html.Span(say("against the period before"))
+        ),
+        card("apart", say("Marks of negative posts"), ranking(apart, say, "negative")),
+        card("authors", say("Top authors"), ranking(authors, say), aside=html.Span(say("with their net"))),
+        card("pairs", say("Pairs"), _terms(chosen, "pairs", view)),
+        card("triples", say("Triples"), _terms(chosen, "triples", view)),
+        card("hashtags", say("Hashtags"), _terms(chosen, "hashtags", view)),
+        card("emoji", say("Emoji"), _terms(chosen, "emoji", view, 5)),
+        card("repeats", say("Most repeated posts"), ranking(repeats, say)),
+    ]
+    return {"explore": cards}
+
+
+def _terms(chosen: Chosen, kind: str, view: View, limit: int = _SHOWN) -> html.Div:
+    return ranking(
+        [Ranked(one.term, one.count, view.behind(term=one.term)) for one in top_terms(chosen, kind, limit)],
+        view.say,
+    )
+
+
+def _standouts(words: Sequence[Word], view: View, window: Window | None, label: str | None) -> list[Ranked]:
+    def times(word: Word) -> str:
+        expected = word.expected if isinstance(word, Standout) else 0
+        return (
+            f"×{view.say.number(word.count / expected, int(word.count < 10 * expected))}"
+            if expected
+            else view.say("only here")
+        )
+
+    return [
+        Ranked(word.term, word.count, view.behind(window, term=word.term, label=label), times(word))
+        for word in words
+    ]
+
+
+def _cloud(words: Sequence[Word], label: str | None, view: View) -> Any:
+    """The largest words are put in the middle, and a word's area goes with its count."""
+    if not words:
+        return note(view.say("None yet"))
+
+    def link(word: Word) -> html.A:
+        size = (word.count / words[0].count) ** 0.5
+        look = {
+            "fontSize": f"{max(0.85, 2.8 * size):.2f}em",
+            "fontWeight": round(4 + 3 * size) * 100,
+            "opacity": 0.65 + 0.35 * size,
+        }
+        return html.A(
+            word.term,
+            href=view.behind(term=word.term, label=label),
+            title=view.say.counted(word.count, "post"),
+            style=look,
+        )
+
+    return html.Div(list(map(link, [*words[1::2][::-1], *words[::2]])), className=f"cloud {label or 'all'}")
+
+
+def weighed(found: Weighed, say: Voice) -> list[Any]:
+    if found.label == UNSCORED:
+        return [note(say("This does not look like English or Turkish, so it is not scored."))]
+    most = max(10, *(abs(points) for _, points in found.words))
+    words = [
+        html.Span(
+            word,
+            title=say.signed(points, 1),
+            className="positive" if points > 0 else "negative",
+            style={"--weight": f"{60 * abs(points) / most:.0f}%"},
+        )
+        for word, points in found.words
+    ]
+    odds = " · ".join(
+        f"{say(label.capitalize())} {say.percent(100 * (found.probabilities[label] or 0), 0)}"
+        for label in SCORED[::-1]
+    )
+    return [
+        html.P(words, className="weights", dir="auto"),
+        html.P([tag(found.label, say), html.Span(odds, className="note")], className="odds"),
+        note(
+            say(
+                "The stronger its colour, the more a word weighs: blue towards positive, orange towards "
+                "negative."
+            )
+        ),
+    ]

@@ -1,0 +1,166 @@
+"""The posts beside the figures: the latest, or those behind the figure that was chosen."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+import sqlalchemy as sa
+from dash import html
+
+from tweetpulse import instants
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.insights.counts import label_counts
+from tweetpulse.insights.posts import Order, list_posts
+from tweetpulse.labels import SCORED
+from tweetpulse_dashboard.page.controls import api_link, segments
+from tweetpulse_dashboard.page.parts import Parts, action, chip, data, tag
+from tweetpulse_dashboard.page.view import OF_THE_LIST, View
+
+_POSTS_A_PAGE = 25
+_MOST_POST_CHARS = 600
+
+
+def feed(connection: sa.Connection, view: View) -> Parts:
+    chosen, say = view.listed(connection), view.say
+    order: Order = "engagement" if view["order"] == "engagement" else "newest"
+    total = sum(label_counts(chosen).values())
+    offset = (
+        min(int(view["from"]), max(0, total - 1))
+        if view["from"].isdecimal() and len(view["from"]) < 12
+        else 0
+    )
+    posts = list_posts(chosen, limit=_POSTS_A_PAGE, offset=offset, order=order)
+    head = [
+        html.Div(
+            [
+                html.H2(say.counted(total, "post"), id="feed-count"),
+                segments(
+                    view.without("from"), "order", [("", say("Newest")), ("engagement", say("Most engaged"))]
+                ),
+            ],
+            className="card-head",
+        ),
+        *([_opened(chosen, view)] if view["open"] else []),
+    ]
+    turns = [
+        html.A(text, href=view.link(**{"from": str(max(0, start) or "")}), className="button")
+        for text, start, possible in (
+            (say("Previous"), offset - _POSTS_A_PAGE, offset),
+            (say("Next"), offset + _POSTS_A_PAGE, offset + posts.height < total),
+        )
+        if possible
+    ]
+    articles: list[Any] = [article(post, view, selectable=not view.read_only) for post in posts.to_dicts()]
+    empty = html.P(say("No posts here yet. Import an archive, or widen the filters."), className="note empty")
+    return {
+        "feed-head": head,
+        "feed-actions": None if view.read_only else _actions(chosen, total, view),
+        "next-feed": {
+            "of": view.link(),
+            "posts": [*articles, html.Div(turns, className="turns")] if articles else [empty],
+        },
+    }
+
+
+def _opened(chosen: Chosen, view: View) -> html.Div:
+    say, opened = view.say, view.opened
+    words = [
+        opened.get("topic"),
+        opened.get("name") or opened.get("term"),
+        opened.get("author") and f"@{opened['author']}",
+    ]
+    if opened.get("label") and not opened.get("name"):
+        words.append(say(opened["label"].capitalize()))
+    if "since" in opened:
+        words.append(say.period(*chosen.window.bounds(), view.zone))
+    links: list[Any] = [
+        chip(" · ".join(filter(None, words)) or say("All posts"), view.without(*OF_THE_LIST).link(), say)
+    ]
+    if "since" in opened and not opened.get("name") and not opened.get("term"):
+        links.append(
+            html.A(
+                say("Why?"),
+                href=view.without(*OF_THE_LIST).zoom(*chosen.window.bounds(), tab=None),
+                className="link",
+            )
+        )
+    if "author" in opened and not view.read_only:
+        links.append(
+            action(
+                say("Mute"),
+                "POST",
+                "muted",
+                {"authors": [opened["author"]]},
+                kind="small",
+                done=say("Muted. Undo it under Topics."),
+            )
+        )
+    links.append(
+        html.A("Excel", href=api_link("export", chosen, view, format="xlsx"), download="", className="link")
+    )
+    return html.Div(links, id="feed-filter")
+
+
+def _actions(chosen: Chosen, total: int, view: View) -> list[Any]:
+    """`page.js` shows these once a post is ticked, and adds the keys."""
+    say, path = view.say, "corrections?" + urlencode(chosen.selection.as_parameters())
+    marks = {"done": say("Posts relabelled: {posts}."), "undoable": True, "ticked": True}
+    buttons = [
+        action(tag(label, say), "POST", path, {"label": label}, kind="small", **marks)
+        for label in SCORED[::-1]
+    ]
+    every = html.Button(
+        say("Select all {count}", count=say.number(total)),
+        id="tick-all",
+        className="link",
+        **data(total=say.number(total)),
+    )
+    top = [
+        html.Span(id="ticked", **data(after=say("selected. Relabel as:"))),
+        every,
+        html.Button(say("Cancel"), id="tick-none", className="link"),
+    ]
+    return [
+        html.Div(top),
+        html.Div([*buttons, action(say("Model's"), "POST", path, {"label": None}, kind="small", **marks)]),
+    ]
+
+
+def article(
+    post: Mapping[str, Any], view: View, *, selectable: bool = False, labelled: bool = True
+) -> html.Article:
+    say, time = view.say, post.get("created_at") and post["created_at"].astimezone(view.zone)
+    when = (
+        say.moment(time, year=time.year != instants.to_datetime(instants.now()).year)
+        if time
+        else say("no time")
+    )
+    linked = (post.get("link") or "").startswith("https://")
+    head: list[Any] = [
+        html.Strong(
+            f"@{post['author']}" if post.get("author") else post.get("author_id") or say("Unknown author")
+        ),
+        html.A(when, href=post["link"], target="_blank", rel="noreferrer") if linked else html.Span(when),
+    ]
+    if selectable:
+        head.insert(
+            0,
+            html.Button(
+                className="tick", title=say("Select, to relabel"), role="checkbox", **data(key=post["key"])
+            ),
+        )
+    engaged = sum(post.get(name) or 0 for name in ("likes", "reposts", "replies"))
+    if engaged and not post.get("retweet"):
+        head.append(html.Span(f"♡ {say.number(engaged)}", title=say("Likes, reposts and replies")))
+    if labelled:
+        head.append(
+            html.Span(
+                [
+                    tag(post["label"], say),
+                    *([html.Span(" ✎", title=say("Labelled by a person"))] if post["corrected"] else []),
+                ],
+                className="verdict",
+            )
+        )
+    text = post["text"][:_MOST_POST_CHARS] + ("…" if len(post["text"]) > _MOST_POST_CHARS else "")
+    return html.Article([html.Div(head), html.P(text, dir="auto")], className="post")

@@ -1,0 +1,138 @@
+"""The first screen: how things are, and whether that changed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from dash import html
+
+from tweetpulse import instants
+from tweetpulse.alerts.incidents import WINDOW, Incident
+from tweetpulse.alerts.messages import headline, reason
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.insights.counts import label_counts, timeline
+from tweetpulse.insights.gaps import gaps
+from tweetpulse.insights.intervals import LEAST_POSTS, net_margin, share_interval
+from tweetpulse.insights.periods import net_change, period_of, periods
+from tweetpulse.insights.scoring import labels_in_use
+from tweetpulse.insights.top_words import WordCounts
+from tweetpulse.labels import UNSCORED, net_sentiment, scored_total
+from tweetpulse_dashboard.page import chart
+from tweetpulse_dashboard.page.parts import Parts, Ranked, figure, moved, note, ranking, tag
+from tweetpulse_dashboard.page.view import View
+
+_WORDS_SHOWN = 8
+_INCIDENTS_SHOWN = 3
+
+
+def overview(connection: sa.Connection, view: View, found: Sequence[Incident], now: int) -> Parts:
+    chosen, say = view.chosen(connection), view.say
+    counts, labels, words = label_counts(chosen), labels_in_use(connection), WordCounts(chosen)
+    parts = {
+        "net": _net(chosen, counts, view),
+        "shares": _shares(counts, labels, view),
+        "total": _total(counts, view),
+        "words": [_word_list(words, label, view) for label in (None, "positive", "negative")],
+        "incidents": [_incident(incident, view) for incident in found[::-1][:_INCIDENTS_SHOWN]],
+    }
+    if not (period := period_of(chosen)):
+        why = (
+            say("These posts have no times, so there is no timeline.")
+            if any(counts.values())
+            else say("No posts yet.")
+        )
+        return parts | {"chart": chart.blank(why), "chart-note": None}
+    steps, down = timeline(chosen, *period, view.zone), gaps(chosen, now)
+    remarks = [say("Per {step}", step=say.step(steps.step)), say("drag to zoom")]
+    if outside := sum(counts.values()) - int(steps.rows["posts"].sum()):
+        remarks[1] = say(
+            "{posts} not drawn, having no date or a far-off one", posts=say.counted(outside, "post")
+        )
+    if any(gap.since < period[1] for gap in down):
+        remarks.append(say("shaded: a source was down"))
+    return parts | {
+        "chart": chart.over_time(steps, labels, period, down, found, view),
+        "chart-note": " · ".join(remarks),
+    }
+
+
+def _net(chosen: Chosen, counts: Mapping[str, int], view: View) -> list[Any]:
+    say, value, scored = view.say, net_sentiment(counts), scored_total(counts)
+    if value is None:
+        return [html.Div("–", className="hero"), note(say("No scored posts in this period."))]
+    compared = periods(chosen)
+    if change := net_change(compared):
+        against = say("second half against first") if change.within else say("against the period before")
+        chance = [html.Span(say("could be chance"))] if abs(change.points) <= change.margin else []
+        how = [moved(change, say), html.Span(against), *chance]
+    elif scored < LEAST_POSTS:
+        how = [html.Span(say("From only {posts}", posts=say.counted(scored, "scored post")))]
+    else:
+        how = [html.Span(say("Too few posts to show a change") if compared else say("No times to compare"))]
+    hero = html.A(
+        say.signed(value),
+        href=view.behind(label=view["label"] or "scored"),
+        className="hero",
+        title=f"± {say.number(net_margin(counts), 1)}",
+    )
+    scale = [html.I(style={"left": f"{(value + 100) / 2}%"}), *map(html.Span, ("−100", "0", "+100"))]
+    return [
+        html.Div([hero, html.P(how, className="change")], className="headline"),
+        html.Div(scale, className="scale"),
+    ]
+
+
+def _shares(counts: Mapping[str, int], labels: Sequence[str], view: View) -> list[Any]:
+    say, scored, order = view.say, scored_total(counts), labels[::-1]
+
+    def tile(label: str) -> Any:
+        low, high = share_interval(counts[label], scored)
+        margin = f" · ±{say.number((high - low) / 2, 1)}" if scored else ""
+        inside = [
+            tag(label, say),
+            html.Strong(say.percent(100 * counts[label] / scored) if scored else "–"),
+            html.Span(say.counted(counts[label], "post") + margin, className="note"),
+        ]
+        interval = say("95% interval: {range}", range=say.between(say.percent(low), say.percent(high)))
+        return figure(inside, counts[label], view.behind(label=label), className=label, title=interval)
+
+    stack = [
+        html.A(
+            href=view.behind(label=label),
+            title=say(label.capitalize()),
+            className=label,
+            style={"flexGrow": counts[label]},
+        )
+        for label in order
+        if counts[label]
+    ]
+    return [html.Div(list(map(tile, order)), className="tiles"), html.Div(stack, className="stack")]
+
+
+def _total(counts: Mapping[str, int], view: View) -> list[Any]:
+    say, posts = view.say, sum(counts.values())
+    total = [figure(html.Strong(say.counted(posts, "post")), posts, view.behind())]
+    unscored = say("{count} unscored, in other languages", count=say.number(counts[UNSCORED]))
+    return [*total, " · ", html.A(unscored, href=view.behind(label=UNSCORED))] if counts[UNSCORED] else total
+
+
+def _word_list(words: WordCounts, label: str | None, view: View) -> html.Div:
+    say = view.say
+    rows = [
+        Ranked(word.term, word.count, view.behind(term=word.term, label=label))
+        for word in words.top(_WORDS_SHOWN, label)
+    ]
+    return html.Div(
+        [html.H3(tag(label or "all", say)), ranking(rows, say, label or "all")], className=label or "all"
+    )
+
+
+def _incident(incident: Incident, view: View) -> html.A:
+    say, when = view.say, instants.to_datetime(incident.at, view.zone)
+    link = view.zoom(
+        incident.at - WINDOW // 2,
+        incident.closed_at or incident.at + WINDOW,
+        topic=incident.topic or view["topic"],
+    )
+    inside = [html.Strong(headline(incident, say)), html.Span(say.moment(when, year=False))]
+    return html.A(inside, href=link, title=reason(incident, say), className=f"incident {incident.kind}")

@@ -1,0 +1,90 @@
+"""Small pieces that many panels use. Users' text only ever becomes a text node or an attribute's value."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from dash import html
+
+from tweetpulse.insights.periods import Change
+from tweetpulse.wording import Voice
+
+Parts = dict[str, Any]
+"""New contents, by the id of their element."""
+
+
+def data(**values: object) -> dict[str, Any]:
+    """Attributes for `page.js`."""
+    return {f"data-{name.replace('_', '-')}": value for name, value in values.items()}
+
+
+def card(name: str, title: str, *body: Any, aside: Any = None) -> html.Section:
+    return html.Section(
+        [html.Div([html.H2(title), aside], className="card-head"), *body], className=f"card {name}"
+    )
+
+
+def note(text: Any) -> html.P:
+    return html.P(text, className="note")
+
+
+def tag(label: str, say: Voice) -> html.Span:
+    return html.Span(say(label.capitalize()), className=f"tag {label}")
+
+
+def pill(kind: str, title: str, detail: str) -> html.Div:
+    return html.Div([html.Strong(title), html.Span(detail)], className=f"pill {kind}")
+
+
+def chip(text: str, link: str, say: Voice) -> html.A:
+    return html.A(f"{text} ✕", href=link, className="chip", title=say("Clear"))
+
+
+def action(
+    text: Any, method: str, path: str, body: object = None, *, kind: str = "", **marks: object
+) -> html.Button:
+    """A button that calls the API. `marks` may be `confirm`, `done`, `undoable` and `then`."""
+    call = data(call=f"{method} api/{path}", body=msgspec.json.encode(body).decode(), **marks)
+    return html.Button(text, className=f"button {kind}", **call)
+
+
+def figure(text: Any, count: int, link: str, **more: Any) -> html.A | html.Span:
+    """A number that opens its posts, if it has any."""
+    return html.A(text, href=link, **more) if count else html.Span(text, **more)
+
+
+def moved(change: Change, say: Voice) -> html.Strong:
+    """Coloured only if it is more than chance would give."""
+    points = round(change.points, 1)
+    tone = "neutral" if abs(points) <= change.margin else "positive" if points > 0 else "negative"
+    arrow = "▲" if points > 0 else "▼" if points < 0 else "="
+    return html.Strong(
+        f"{arrow} {say('{points} points', points=say.number(abs(points), 1))}", className=f"moved {tone}"
+    )
+
+
+class Ranked(NamedTuple):
+    name: str
+    count_: int
+    link: str
+    remark: Any = None
+
+
+def ranking(rows: Sequence[Ranked], say: Voice, kind: str = "all") -> html.Div:
+    """Bars that open their posts."""
+    most = max((row.count_ for row in rows), default=0)
+    bars = [
+        html.A(
+            [
+                html.I(style={"width": f"{100 * row.count_ / most:.1f}%"}),
+                html.Span(row.name, dir="auto"),
+                *([html.Small(row.remark)] if row.remark else []),
+                html.Span(say.number(row.count_)),
+            ],
+            href=row.link,
+            title=row.name,
+            className="word",
+        )
+        for row in rows
+    ]
+    return html.Div(bars or note(say("None yet")), className=f"ranking {kind}")

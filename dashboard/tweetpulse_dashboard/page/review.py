@@ -1,0 +1,104 @@
+"""The review queue, and what it says about the model."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from dash import html
+
+from tweetpulse.insights.audit import Audit, Estimate, audit, review_queue
+from tweetpulse.insights.counts import label_counts
+from tweetpulse.insights.intervals import LEAST_POSTS
+from tweetpulse.labels import SCORED, net_sentiment, scored_total
+from tweetpulse.store.corrections import last_step
+from tweetpulse.wording import Voice
+from tweetpulse_dashboard.page.feed import article
+from tweetpulse_dashboard.page.parts import Parts, action, card, note, tag
+from tweetpulse_dashboard.page.view import View
+
+
+def review(connection: sa.Connection, view: View) -> Parts:
+    chosen, say = view.chosen(connection), view.say
+    asked: list[Any] = [note(say("Every scored post has been reviewed, or there are none."))]
+    for post in review_queue(chosen, 1).to_dicts():
+        buttons = [
+            action(
+                [tag(label, say), html.Kbd(str(key))],
+                "POST",
+                "reviews",
+                {"labels": {post["key"]: label}, "topic": view["topic"] or None},
+                shortcut=key,
+            )
+            for key, label in enumerate(SCORED[::-1], 1)
+        ]
+        hint = note(
+            say(
+                "Posts are drawn at random from the whole topic. The model's label is hidden, so that it "
+                "does not sway you."
+            )
+        )
+        asked = [article(post, view, labelled=False), html.Div(buttons, className="verdicts"), hint]
+    undo = (
+        action(say("Undo"), "POST", "undo", kind="small", done=say("Undone."))
+        if last_step(connection)
+        else None
+    )
+    found = audit(chosen)
+    results = card(
+        "audit-card",
+        say("The model on your posts"),
+        *_results(found, label_counts(chosen), say),
+        aside=html.Span(say("{count} reviewed", count=say.number(found.reviewed))),
+    )
+    return {
+        "review": [card("queue-card", say("What is the tone of this post?"), *asked, aside=undo), results]
+    }
+
+
+def _results(found: Audit, counts: dict[str, int], say: Voice) -> list[Any]:
+    if not (found.accuracy and found.shares and found.net):
+        waiting = say(
+            "After {count} reviews, this shows how often the model is right, and the shares corrected for "
+            "its mistakes.",
+            count=LEAST_POSTS,
+        )
+        return [html.Progress(value=str(found.reviewed), max=LEAST_POSTS), note(waiting)]
+
+    def interval(estimate: Estimate) -> str:
+        return say.between(say.percent(estimate.low), say.percent(estimate.high))
+
+    rows: list[list[Any]] = [
+        [
+            tag(label, say),
+            say.percent(100 * counts[label] / max(1, scored_total(counts))),
+            say.percent(found.shares[label].value),
+            interval(found.shares[label]),
+        ]
+        for label in SCORED[::-1]
+    ]
+    net = found.net
+    rows.append(
+        [
+            say("Net sentiment"),
+            say.signed(net_sentiment(counts) or 0, 1),
+            say.signed(net.value, 1),
+            say.between(say.signed(net.low, 1), say.signed(net.high, 1)),
+        ]
+    )
+    heads = html.Tr(
+        [html.Th(title) for title in ("", say("As shown"), say("Corrected"), say("95% interval"))]
+    )
+    agreement = [html.Strong(say("agreement with you")), html.Span(interval(found.accuracy))]
+    return [
+        html.Div(
+            [
+                html.Div(say.percent(found.accuracy.value, 0), className="hero"),
+                html.P(agreement, className="change"),
+            ],
+            className="headline",
+        ),
+        html.Table(
+            [html.Thead(heads), html.Tbody([html.Tr([html.Td(cell) for cell in row]) for row in rows])],
+            className="figures",
+        ),
+        note(say("To teach the model your labels: tweetpulse train --from-db")),
+    ]

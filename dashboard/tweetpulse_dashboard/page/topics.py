@@ -1,0 +1,86 @@
+"""The topic editor's list and preview, and the muted authors."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+import sqlalchemy as sa
+from dash import html
+
+from tweetpulse.insights.chosen import Chosen
+from tweetpulse.insights.counts import label_counts
+from tweetpulse.insights.posts import list_posts
+from tweetpulse.insights.selection import Selection
+from tweetpulse.labels import net_sentiment
+from tweetpulse.store.topics import muted_authors, topics
+from tweetpulse.topics.topic import Topic
+from tweetpulse.topics.x_rules import x_rule
+from tweetpulse_dashboard.page.feed import article
+from tweetpulse_dashboard.page.parts import Parts, action, card, data, note
+from tweetpulse_dashboard.page.view import View
+
+_SAMPLE_POSTS = 8
+
+
+def topic_list(connection: sa.Connection, view: View) -> Parts:
+    say = view.say
+    rows: list[Any] = [_row(connection, topic, view) for topic in topics(connection)] or [
+        note(say("None yet"))
+    ]
+    muted = [
+        action(f"@{name} ✕", "POST", "muted", {"authors": [name], "muted": False}, kind="small")
+        for name in muted_authors(connection)
+    ]
+    hint = note(say("To leave an author out of every figure, choose them under Explore, then Mute."))
+    return {
+        "topic-list": [
+            card("list-card", say("Topics"), *rows),
+            card("muted-card", say("Muted authors"), html.Div(muted) if muted else hint),
+        ]
+    }
+
+
+def _row(connection: sa.Connection, topic: Topic, view: View) -> html.Div:
+    say, posts = view.say, sum(label_counts(Chosen(connection, Selection(topic=topic.name))).values())
+    fields = data(edit=topic.name, query=topic.query, own=", ".join(topic.own_accounts))
+    confirm = say("Remove the topic {topic}? Its posts stay.", topic=topic.name)
+    then = view.link(topic=None if view["topic"] == topic.name else view["topic"])
+    return html.Div(
+        [
+            html.Div(
+                [html.A(topic.name, href=view.link(topic=topic.name, tab=None)), html.Code(topic.query)]
+            ),
+            html.Span(say.counted(posts, "post"), className="note"),
+            html.Button(say("Edit"), className="button small", **fields),
+            action(
+                say("Remove"),
+                "DELETE",
+                "topics?" + urlencode({"name": topic.name}),
+                kind="small",
+                confirm=confirm,
+                then=then,
+            ),
+        ],
+        className="entry",
+    )
+
+
+def preview(connection: sa.Connection, query: str, own: str, view: View) -> list[Any]:
+    say = view.say
+    if not query.strip():
+        return [note(say("The posts that the query finds will show here as you type."))]
+    topic = Topic.checked("preview", query, [own])
+    chosen = Chosen(connection, Selection(query=topic.query, own_accounts=topic.own_accounts))
+    counts = label_counts(chosen)
+    figures: list[Any] = [html.Strong(say.counted(sum(counts.values()), "post"))]
+    if (net := net_sentiment(counts)) is not None:
+        figures.append(" · " + say("net sentiment {net}", net=say.signed(net)))
+    caveats = [
+        html.Details([html.Summary(say("If you read from X"), className="note"), *map(note, said)])
+        for said in [x_rule(query).caveats]
+        if said
+    ]
+    return [
+        html.P(figures, id="preview-count"),
+        *caveats,
+        *(article(post, view) for post in list_posts(chosen, limit=_SAMPLE_POSTS).to_dicts()),
+    ]

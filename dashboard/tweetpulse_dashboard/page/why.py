@@ -1,0 +1,74 @@
+"""The themes that moved net sentiment."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from dash import html
+
+from tweetpulse.alerts.messages import driver_name
+from tweetpulse.insights.explain import Driver, explain
+from tweetpulse.insights.periods import Periods, periods
+from tweetpulse.insights.selection import ANY_SCORE
+from tweetpulse_dashboard.page.parts import Parts, note
+from tweetpulse_dashboard.page.view import View
+
+_THEMES_SHOWN = 4
+
+
+def why(connection: sa.Connection, view: View) -> Parts:
+    chosen, say = view.chosen(connection), view.say
+    found, compared = explain(chosen), periods(chosen)
+    if found.change is None or not compared:
+        return {"why": note(say("There is no earlier period to compare with."))}
+    most = max(abs(driver.contribution) for driver in found.drivers) or 1
+    *themes, rest = (
+        _row(driver, most, compared, view)
+        for driver in sorted(found.drivers, key=lambda driver: driver.kind == "other")
+    )
+    rows: list[Any] = themes[:_THEMES_SHOWN]
+    if more := themes[_THEMES_SHOWN:]:
+        rows.append(
+            html.Details([html.Summary(say("{count} more", count=len(more)), className="note"), *more])
+        )
+    total = html.Div([html.Span(say("Change")), html.Strong(say.signed(found.change, 1))], className="sum")
+    remark = (
+        [note(say("One of the two periods has few posts, so the points are rough."))]
+        if found.few_posts
+        else []
+    )
+    return {"why": [*rows, rest, total, *remark]}
+
+
+def _row(driver: Driver, most: float, compared: Periods, view: View) -> html.Div:
+    say, name = view.say, driver_name(driver, view.say)
+    filters = {
+        "term": driver.term,
+        "without": ",".join(driver.without),
+        "label": view["label"] or ANY_SCORE,
+        "name": name,
+    }
+    now, before = (view.behind(side.window, **filters) for side in (compared.after, compared.before))
+    counts: list[Any] = [
+        html.A(say.counted(driver.posts, "post"), href=now),
+        " · ",
+        html.A(say("{count} before", count=say.number(driver.posts_before)), href=before),
+    ]
+    tone = "neutral" if driver.kind == "other" else "positive" if driver.contribution > 0 else "negative"
+    example = driver.examples[0]["text"] if driver.kind == "theme" else None
+    return html.Div(
+        [
+            html.A(
+                name,
+                href=now if driver.posts else before,
+                title=example or name,
+                className="name",
+                dir="auto",
+            ),
+            html.Span(counts, className="note"),
+            html.Span(
+                html.I(style={"width": f"{100 * abs(driver.contribution) / most:.0f}%"}), className="push"
+            ),
+            html.Strong(say.signed(driver.contribution, 1)),
+        ],
+        className=f"driver {tone}",
+    )

@@ -1,0 +1,140 @@
+"""Adapting a finished model to one user's corrections.
+
+The model stays as it is, and a small layer is put after it: new logits from its own, plus a weight for each
+token. The layer starts as no change and is held near that, so a few hundred labels cannot ruin the model.
+"""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import onnx
+import polars as pl
+from msgspec.structs import replace
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from tweetpulse.errors import TweetpulseError
+from tweetpulse.labels import SCORED
+from tweetpulse.model.classifier import Classifier
+from tweetpulse.model.folder import FORMAT_VERSION, GRAPH, ModelFolder
+from tweetpulse_trainer.graph import FLOAT, IDS, Graph
+from tweetpulse_trainer.metrics import Judged
+
+LEAST_CORRECTIONS = 50
+_FOLDS = 5
+_FLOOR = 1e-4
+_OWN_PENALTY, _TOKEN_PENALTY = 5.0, 0.5
+_USUAL_ERROR = 0.3
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Adapted:
+    folder: ModelFolder
+    old: Judged
+    new: Judged
+    """Each correction as judged by a layer that was trained without it."""
+    share_changed: float
+    """Of the posts that nobody has corrected."""
+
+
+def adapt(model: ModelFolder, corrected: pl.DataFrame, others: pl.Series, seed: int) -> Adapted:
+    """`corrected` has `text` and a person's `label`; `others` are texts of the same database."""
+    labels = model.metadata.labels
+    corrected = corrected.filter(pl.col("label").is_in(labels))
+    if corrected.height < LEAST_CORRECTIONS:
+        raise TweetpulseError(
+            f"There are {corrected.height} corrections in the language {model.metadata.lang}, and adapting "
+            "takes "
+            f"{LEAST_CORRECTIONS}; review more posts, or check --lang."
+        )
+    random, classifier = np.random.default_rng(seed), Classifier(model)
+    texts, count = pl.concat([corrected["text"], others.shuffle(seed)]), corrected.height
+    columns, tokens = [SCORED.index(label) for label in labels], classifier.encoder.encode(texts)
+    old = classifier.probabilities(texts)
+    own = np.log(old[:, columns] + _FLOOR)
+    known, places = np.unique(tokens.ids, return_inverse=True)
+    rows = np.repeat(np.arange(len(texts)), tokens.lengths)
+    bag = sparse.csr_matrix((tokens.lengths[rows] ** -0.5, (rows, places)))
+    features = sparse.hstack([own, np.ones((len(texts), 1)), bag], "csr")
+
+    # People mostly correct mistakes, and from mistakes alone a model would learn to contradict itself.
+    # So posts that were left alone are added, with the model's label, until mistakes are as rare as usual.
+    answers = own.argmax(axis=1)
+    answers[:count] = corrected["label"].replace_strict({label: place for place, label in enumerate(labels)})
+    wrong = np.count_nonzero(answers[:count] != own[:count].argmax(axis=1))
+    anchors = np.arange(count, min(len(texts), round(wrong / _USUAL_ERROR) if wrong > count / 2 else 0))
+
+    def fitted(chosen: Array) -> Array:
+        used = np.concatenate([chosen, anchors])
+        return _fit(features[used], own[used], answers[used])
+
+    # Copies of one text share a fold.
+    distinct, text_of = np.unique(corrected["text"].to_numpy(), return_inverse=True)
+    folds, held_out = (random.permutation(len(distinct)) % _FOLDS)[text_of], np.zeros((count, len(SCORED)))
+    for fold in np.unique(folds):
+        out = np.flatnonzero(folds == fold)
+        logits = own[out] + features[out] @ fitted(np.flatnonzero(folds != fold))
+        held_out[out[:, None], columns] = softmax(logits, axis=1)
+    weights = fitted(np.arange(count))
+    changed = (own + features @ weights).argmax(axis=1) != own.argmax(axis=1)
+
+    examples = corrected.select(
+        *((pl.col("label") == name).cast(pl.Float32).alias(name) for name in SCORED),
+        topic=pl.lit(None, pl.String),
+    )
+    new = Judged(examples, held_out)
+    metadata = replace(
+        model.metadata,
+        format_version=FORMAT_VERSION,
+        trained_at=datetime.now(UTC).replace(microsecond=0),
+        training={"adapted_from": model.name, "corrections": count, "seed": seed},
+        history={},
+        scores=new.scores(),
+    )
+    files = {**model.files, GRAPH: _with_layer(model.files[GRAPH], weights.astype(np.float32), known)}
+    return Adapted(
+        ModelFolder.packed(files, metadata),
+        Judged(examples, old[:count]),
+        new,
+        float(changed[count:].sum() / max(1, len(others))),
+    )
+
+
+def _fit(features: Any, own: Array, answers: Array) -> Array:
+    """What to add to `own` for each feature. Each label weighs the same, however rare, as in macro recall."""
+    classes = own.shape[1]
+    sizes = np.bincount(answers, minlength=classes) + 5
+    weight, truth = (sizes.mean() / sizes)[answers, None], np.eye(classes)[answers]
+    penalty = np.where(np.arange(features.shape[1]) <= classes, _OWN_PENALTY, _TOKEN_PENALTY)[:, None]
+
+    def loss(flat: Array) -> tuple[float, Array]:
+        weights = flat.reshape(-1, classes)
+        logs = log_softmax(own + features @ weights, axis=1)
+        slope = features.T @ (weight * (np.exp(logs) - truth)) + penalty * weights
+        return float((penalty * weights**2).sum() / 2 - (weight * truth * logs).sum()), slope.ravel()
+
+    return np.asarray(
+        minimize(loss, np.zeros(features.shape[1] * classes), jac=True, method="L-BFGS-B").x.reshape(
+            -1, classes
+        )
+    )
+
+
+def _with_layer(original: bytes, weights: Array, known: Array) -> bytes:
+    model, classes = onnx.load_from_string(original), weights.shape[1]
+    layer = Graph(prefix=f"after{len(model.graph.node)}_")
+    op = layer.op
+    # One row for each id up to the last that was seen, and an empty one for those beyond.
+    table = np.zeros((known[-1] + 2, classes), np.float32)
+    table[known] = weights[classes + 1 :]
+    rows = op("Gather", table, op("Min", IDS, np.array(len(table) - 1, np.int32)))
+    length = op("Cast", op("Shape", IDS, start=1), to=FLOAT)
+    own = op("Log", op("Add", model.graph.output[0].name, _FLOOR))
+    logits = layer.dense(own, weights[:classes] + np.eye(classes, dtype=np.float32), weights[classes])
+    words = op("Div", op("ReduceSum", rows, [1], keepdims=0), op("Sqrt", length))
+    return layer.appended_to(model, op("Softmax", op("Add", logits, words)))
