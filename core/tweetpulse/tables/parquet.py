@@ -35,11 +35,11 @@ def parquet_blocks(member: Member) -> Iterator[list[str]]:
             yield quoted_rows(cells)
 
 
-def _as_text(column: pl.Expr, name: str, dtype: pl.DataType) -> Iterator[tuple[str, pl.Expr]]:
+def _as_text(column: pl.Expr, name: str, dtype: object) -> Iterator[tuple[str, pl.Expr]]:
     if isinstance(dtype, pl.Struct):
         for index, (inner, inner_type) in enumerate(dtype.to_schema().items()):
             yield from _as_text(column.struct[index], f"{name}.{inner}", inner_type)
-    elif dtype.is_nested():
+    elif isinstance(dtype, pl.List | pl.Array):
         as_object = pl.struct(column.alias("v")).struct.json_encode()
         yield name, pl.when(column.is_not_null()).then(as_object.str.slice(len('{"v":')).str.head(-1))
     elif dtype == pl.Duration:
