@@ -1,61 +1,96 @@
-"""Benchmark archives: given texts in made-up Twitter v1.1 envelopes, spread over a week.
+"""Benchmark archives: real texts in made-up Twitter v1.1 envelopes, a million posts to a week.
 
-`archives.py FOLDER COUNT CSV...` writes posts.jsonl and posts.csv.
+A fifth of the texts is kept for profiling, and the table is measured on the others. Past the last real text,
+posts are spliced from the halves of two, so that hardly any repeats.
 """
 
-import csv
-import gzip
-import json
-import random
-import sys
-from datetime import UTC, datetime
-from itertools import cycle, islice
+import zlib
+from dataclasses import dataclass
 from pathlib import Path
 
-START_MS = 1_700_000_000_000
-WEEK_MS = 7 * 86_400_000
+import numpy as np
+import polars as pl
+
+from tweetpulse_trainer.examples import Reader
+
+START_MS, WEEK_MS, POSTS_A_WEEK = 1_700_000_000_000, 7 * 86_400_000, 1_000_000
+TOPICS = {
+    "en": {
+        "apple": "apple OR iphone OR ipad",
+        "work": 'work OR job OR "the office"',
+        "travel": "flight* OR #travel OR @united",
+    },
+    "tr": {
+        "turkcell": "turkcell",
+        "internet": 'internet OR fatura OR "müşteri hizmetleri"',
+        "spor": "futbol* OR maç",
+    },
+}
+_NOT_POSTS = ("imdb", "movie")
+_AT_ONCE = 200_000
 
 
-def distinct_texts(paths):
-    texts = set()
-    for path in paths:
-        with (gzip.open if path.endswith(".gz") else open)(path, "rt", encoding="utf-8", newline="") as file:
-            texts.update(row["text"].strip() for row in csv.DictReader(file))
-    return random.Random(0).sample(ordered := sorted(texts - {""}), len(ordered))
+@dataclass(frozen=True)
+class Texts:
+    lang: str
+    real: pl.Series
 
+    @classmethod
+    def read(cls, data, lang, *, profiling=False):
+        reader = Reader("utf-8,tweetset.csv=cp1254")
+        files = [path for path in sorted(Path(data, lang).iterdir()) if not path.name.startswith(_NOT_POSTS)]
+        distinct = pl.concat(reader.texts(str(path)) for path in files).unique().sort()
+        kept = pl.Series([(zlib.crc32(text.encode()) % 5 == 0) == profiling for text in distinct])
+        return cls(lang, distinct.filter(kept).shuffle(seed=0))
 
-def posts(texts, count):
-    pick = random.Random(0)
-    for number, text in enumerate(islice(cycle(texts), count)):
-        time = START_MS + number * WEEK_MS // count
-        post_id = (time - 1288834974657 << 22) + pick.getrandbits(22)
-        user = pick.randrange(10**8, 10**8 + 50_000)
-        yield {
-            "created_at": datetime.fromtimestamp(time / 1000, UTC).strftime("%a %b %d %H:%M:%S %z %Y"),
-            "id": post_id,
-            "id_str": str(post_id),
-            "text": text,
-            "user": {"id": user, "id_str": str(user), "screen_name": f"user{user}"},
-            "retweet_count": pick.randrange(5),
-            "favorite_count": pick.randrange(20),
-            "lang": "en",
-            "timestamp_ms": str(time),
-        }
+    def numbered(self, numbers):
+        rounds, places = np.divmod(numbers, len(self.real))
+        pair = {"one": places, "other": (places + 7919 * rounds) % len(self.real)}
+        words = pl.DataFrame({name: self.real.gather(at).str.split(" ") for name, at in pair.items()})
+        one, other = pl.col("one").list, pl.col("other").list
+        halves = one.head((one.len() + 1) // 2), other.slice((other.len() + 1) // 2)
+        return words.select(pl.concat_list(halves).list.join(" ")).to_series()
 
+    def posts(self, first, count, *, week=None):
+        """In frames. `week` is how many posts make one; a small archive takes a week too."""
+        for start in range(first, first + count, _AT_ONCE):
+            numbers = np.arange(start, min(start + _AT_ONCE, first + count))
+            pick, time = np.random.default_rng(start), pl.col("time")
+            post_id = (time - 1288834974657) * 2**22 + pl.Series(pick.integers(2**22, size=len(numbers)))
+            user = pl.Series(pick.integers(10**8, 10**8 + 50_000, len(numbers)))
+            yield pl.DataFrame(
+                {"time": START_MS + numbers * WEEK_MS // (week or min(first + count, POSTS_A_WEEK))}
+            ).select(
+                created_at=time.cast(pl.Datetime("ms", "UTC")).dt.to_string("%a %b %d %H:%M:%S %z %Y"),
+                id=post_id,
+                id_str=post_id.cast(pl.String),
+                text=self.numbered(numbers),
+                user=pl.struct(
+                    id=user, id_str=user.cast(pl.String), screen_name="user" + user.cast(pl.String)
+                ),
+                retweet_count=pl.Series(pick.integers(5, size=len(numbers))),
+                favorite_count=pl.Series(pick.integers(20, size=len(numbers))),
+                lang=pl.lit(self.lang),
+                timestamp_ms=time.cast(pl.String),
+            )
 
-def write(folder, texts, count):
-    """The CSV has no language column, so every post's language has to be identified."""
-    with (
-        (folder / "posts.jsonl").open("w") as lines,
-        (folder / "posts.csv").open("w", encoding="utf-8", newline="") as table,
-    ):
-        rows = csv.writer(table)
-        rows.writerow(["id", "created_at", "author", "text"])
-        for post in posts(texts, count):
-            lines.write(json.dumps(post) + "\n")
-            rows.writerow([post["id_str"], post["created_at"], post["user"]["screen_name"], post["text"]])
-    print(f"\n{count:,} posts, of which {max(0, count - len(texts)):,} repeat a text")
+    def write(self, path, count, first=0):
+        """JSON lines; or a CSV with no language column, so that every post's has to be identified."""
+        with path.open("wb") as file:
+            for number, posts in enumerate(self.posts(first, count)):
+                if path.suffix == ".csv":
+                    author = pl.col("user").struct.field("screen_name").alias("author")
+                    posts.select("id", "created_at", author, "text").write_csv(
+                        file, include_header=not number
+                    )
+                else:
+                    posts.write_ndjson(file)
+        return path
 
+    def described(self, count):
+        hashes = pl.concat(posts["text"].hash() for posts in self.posts(0, count))
+        spliced, repeats = max(0, count - len(self.real)), count - hashes.n_unique()
+        return f"{count:,} in {self.lang}: {spliced:,} spliced, {repeats:,} repeats"
 
-if __name__ == "__main__":
-    write(Path(sys.argv[1]), distinct_texts(sys.argv[3:]), int(sys.argv[2]))
+    def tracked(self):
+        return [f"--track={name}={query}" for name, query in TOPICS[self.lang].items()]

@@ -5,11 +5,10 @@ import logging
 from collections.abc import Collection
 from dataclasses import replace
 
-import sqlalchemy as sa
 from msgspec import structs
 
 from tweetpulse.batch import Checkpoint
-from tweetpulse.store import imports, schema
+from tweetpulse.store import imports
 from tweetpulse.store.database import Store
 from tweetpulse_ingest.archive import Archive
 from tweetpulse_ingest.formats import ReadOptions
@@ -25,7 +24,7 @@ def starting_point(
     fingerprint, earlier = archive.fingerprint, None
     if store and fingerprint:
         with store.reading() as connection:
-            if _imported_by_first_release(connection, fingerprint):
+            if imports.read_without_options(connection, fingerprint):
                 archive.options = replace(archive.options, first_release=True)
             earlier = imports.interrupted(connection, fingerprint, _digest(archive.options, paced))
     name = archive.origin.name
@@ -46,10 +45,3 @@ def _digest(options: ReadOptions, paced: bool) -> str:
         options, columns=dict(sorted(options.columns.items())), keep_columns=[*options.keep_columns]
     )
     return hashlib.blake2b(ascii((settled, paced)).encode(), digest_size=12).hexdigest()
-
-
-def _imported_by_first_release(connection: sa.Connection, fingerprint: str) -> bool:
-    """It recorded no options, and found fewer of a post's fields, from which some keys are made."""
-    table = schema.imports
-    same = (table.c.fingerprint == fingerprint) & table.c.options.is_(None)
-    return connection.scalar(sa.select(table.c.id).where(same).limit(1)) is not None

@@ -1,7 +1,6 @@
 """How fast a processor is going, for its heartbeat."""
 
 import uuid
-from collections import deque
 
 from tweetpulse.instants import SECOND
 from tweetpulse.store.heartbeats import Heartbeat
@@ -13,23 +12,24 @@ class Pace:
     def __init__(self, now: int) -> None:
         self.id = uuid.uuid4().hex
         self.started_at = now
-        self._recent: deque[tuple[int, int]] = deque()
+        self._recent: list[tuple[int, int]] = []
         self._stored_at: int | None = None
         self._behind = 0
 
     def stored(self, posts: int, published_at: int, now: int) -> None:
         if posts:
-            self._recent.append((now, posts))
+            self._recent = [*self._since(now), (now, posts)]
             self._stored_at, self._behind = now, max(0, now - published_at)
 
     def heartbeat(self, now: int) -> Heartbeat:
-        while self._recent and self._recent[0][0] < now - _RATE_OVER:
-            self._recent.popleft()
         seconds = max(SECOND, min(_RATE_OVER, now - self.started_at)) / SECOND
         return Heartbeat(
             id=self.id,
             seen_at=now,
             stored_at=self._stored_at,
-            posts_per_second=sum(posts for _, posts in self._recent) / seconds,
+            posts_per_second=sum(posts for _, posts in self._since(now)) / seconds,
             behind_seconds=self._behind / SECOND,
         )
+
+    def _since(self, now: int) -> list[tuple[int, int]]:
+        return [entry for entry in self._recent if entry[0] >= now - _RATE_OVER]

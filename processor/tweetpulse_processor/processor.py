@@ -1,12 +1,12 @@
 """The processor loop: poll, score, write, commit."""
 
 import logging
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import polars as pl
 
@@ -26,9 +26,9 @@ from tweetpulse_processor.patience import Patience
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
+_MOST_IN_HAND = 3
 _BEAT_EVERY = instants.SECOND
-
-_Result = TypeVar("_Result")
+_IDLE_BEAT_EVERY = 3 * instants.SECOND
 
 
 def for_writing(posts: pl.DataFrame, scorer: Scorer) -> pl.DataFrame:
@@ -49,64 +49,62 @@ def process(
 ) -> int:
     """Run until `stopping` or, if asked, until the bus is drained. Returns how many posts it handled.
 
-    Every batch taken from the bus is in SQL by then. One is written while the next is scored.
-    An outage is waited out, holding no more than those two.
+    Every batch taken from the bus is in SQL by then. One is written while the next are scored, and an
+    outage is waited out holding no more than those.
     """
-    patience = patience or Patience(stopping)
-    writer = Writer(store)
-    pace = Pace(clock())
+    patience, writer, pace = patience or Patience(stopping), Writer(store), Pace(clock())
+    in_hand: deque[Future[Delivery]] = deque()
     handled = beat_at = 0
+    broken = False
 
-    def write(delivery: Delivery, posts: pl.DataFrame, scored_with: str) -> Delivery:
-        nonlocal scorer
-        try:
-            patience.trying(
-                lambda: writer.write(
-                    replace(delivery.batch, posts=posts), delivery.moves, clock(), scored_with
-                )
-            )
-        except ModelsChanged:
-            scorer = moved = Scorer(patience.trying(lambda: settle_models(store)))
-            log.info("The database has moved to %s.", moved.names)
-            return write(delivery, for_writing(delivery.batch.posts, moved), moved.names)
-        pace.stored(delivery.batch.posts.height, delivery.published_at, clock())
-        return delivery
-
-    def beat(outage: Unavailable | None = None) -> None:
+    def beat(outage: Unavailable | None = None, every: int = _BEAT_EVERY) -> None:
         nonlocal beat_at
-        if clock() - beat_at >= _BEAT_EVERY:
+        if clock() - beat_at >= every:
             beat_at = clock()
             with suppress(Unavailable), store.writing() as connection:
                 heartbeats.beat(connection, replace(pace.heartbeat(clock()), cut_off=bool(outage)))
 
-    def awaited(work: Future[_Result]) -> _Result:
-        # A transformer can take a minute over a batch, and must not be taken for dead meanwhile.
-        while wait([work], _BEAT_EVERY / instants.SECOND).not_done:
-            beat()
-        return work.result()
+    def write(delivery: Delivery, scored: Callable[[], pl.DataFrame], using: Scorer) -> Delivery:
+        nonlocal scorer, broken
+        if broken:
+            raise CursorMoved  # It must not be stored ahead of the batch that failed.
+        try:
+            batch = replace(delivery.batch, posts=scored())
+            patience.trying(lambda: writer.write(batch, delivery.moves, clock(), using.names))
+        except ModelsChanged:
+            scorer = moved = Scorer(patience.trying(lambda: settle_models(store)))
+            log.info("The database has moved to %s.", moved.names)
+            return write(delivery, partial(for_writing, delivery.batch.posts, moved), moved)
+        except BaseException:
+            broken = True
+            raise
+        pace.stored(delivery.batch.posts.height, delivery.published_at, clock())
+        beat()
+        return delivery
 
-    with ThreadPoolExecutor(1, "writer") as background, ThreadPoolExecutor(1, "scorer") as scoring:
-        writing: Future[Delivery] | None = None
-        while not (last := stopping()) or writing:
-            delivery = (
-                None
-                if last
-                else patience.trying(partial(subscription.poll, 0 if writing else _POLL_SECONDS), beat)
-            )
+    with ThreadPoolExecutor(1, "scorer") as scoring, ThreadPoolExecutor(1, "writer") as writing:
+        while not (last := stopping()) or in_hand:
+            poll = partial(subscription.poll, 0 if in_hand else _POLL_SECONDS)
+            delivery = None if last else patience.trying(poll, beat)
             if delivery:
                 using = scorer  # The writer's thread may replace it meanwhile.
-                posts = awaited(scoring.submit(for_writing, delivery.batch.posts, using))
-            try:
-                if writing:
-                    subscription.commit(written := awaited(writing))
+                scored = scoring.submit(for_writing, delivery.batch.posts, using)
+                in_hand.append(writing.submit(write, delivery, scored.result, using))
+            if in_hand and (not delivery or len(in_hand) == _MOST_IN_HAND):
+                # A transformer can take a minute over a batch, and must not be taken for dead meanwhile.
+                while wait([in_hand[0]], _IDLE_BEAT_EVERY / instants.SECOND).not_done:
+                    beat()
+                try:
+                    subscription.commit(written := in_hand.popleft().result())
                     handled += written.batch.posts.height
-            except CursorMoved:
-                log.info("Another processor stored these messages first; going on from where it stopped.")
-                subscription.rewind()
-                delivery = None
-            beat()
-            writing = background.submit(write, delivery, posts, using.names) if delivery else None
-            if until_drained and not writing and patience.trying(subscription.drained, beat):
+                except CursorMoved:
+                    log.info("Another processor stored these messages first; going on from where it stopped.")
+                    wait(in_hand)
+                    in_hand, broken = deque(), False
+                    subscription.rewind()
+            elif not in_hand:
+                beat(every=_IDLE_BEAT_EVERY)
+            if until_drained and not in_hand and patience.trying(subscription.drained, beat):
                 break
     with suppress(Unavailable), store.writing() as connection:
         heartbeats.sign_off(connection, pace.id, pace.started_at)

@@ -9,7 +9,7 @@ import polars as pl
 
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.labels import SCORED
-from tweetpulse.tables.columns import TEXT_NAMES
+from tweetpulse.tables.columns import TEXT_NAMES, MissingColumn, Vocabulary
 from tweetpulse.tables.delimited import Table
 from tweetpulse.tables.lines import TextFile
 from tweetpulse.tables.sheets import SHEET_SUFFIXES, sheet_rows
@@ -46,9 +46,26 @@ class Reader:
         """`text`, the three probabilities, `split`, `topic`, and `boosted` for a file of complaints."""
         return pl.concat(self._examples(file) for file in _files(path))
 
+    def labels(self, path: str) -> dict[str, str]:
+        """By each row's `key` or id. A row whose label is empty is passed over."""
+        # A table must have a column of text, and here the labels stand for it.
+        roles = {"text": _COLUMNS["label"], "id": ("key", "tweetid", "idstr", "id")}
+        chosen = {"text": self.chosen["label"]} if "label" in self.chosen else {}
+        try:
+            table = Table(path, self._blocks(path, roles, chosen), roles, chosen)
+        except MissingColumn as error:
+            raise MissingColumn(path, "column of labels", error.header, "--label-column") from None
+        if "id" not in table.columns:
+            raise TweetpulseError(f"{path} has no column called key or id, to say which posts are meant.")
+        rows = pl.concat(map(table.frame, table)).drop_nulls()
+        meanings = resolve(rows["text"].unique().to_list(), self.label_map, path)
+        return {
+            name: meanings[label] for name, label in rows["id", "text"].iter_rows() if meanings[label] != SKIP
+        }
+
     def _rows(self, path: str, roles: set[str]) -> pl.DataFrame:
         chosen = {role: name for role, name in self.chosen.items() if role in roles}
-        table = Table(path, self._blocks(path, chosen), _COLUMNS, chosen)
+        table = Table(path, self._blocks(path, _COLUMNS, chosen), _COLUMNS, chosen)
         frames = []
         for rows in table:
             frames.append(table.frame(rows))
@@ -56,9 +73,9 @@ class Reader:
                 log.warning("Left out line %d of %s: %s.", broken.line, path, broken.reason)
         return pl.concat(frames).drop_nulls("text").with_columns(unescape(pl.col("text")))
 
-    def _blocks(self, path: str, chosen: Mapping[str, str]) -> Iterator[list[str]]:
+    def _blocks(self, path: str, roles: Vocabulary, chosen: Mapping[str, str]) -> Iterator[list[str]]:
         if path.lower().endswith(SHEET_SUFFIXES):
-            return iter([sheet_rows(path, path, _COLUMNS, chosen)[0]])
+            return iter([sheet_rows(path, path, roles, chosen)[0]])
         encodings = dict(pair.strip().rpartition("=")[::2] for pair in self.encoding.split(","))
         encoding = encodings.get(path) or encodings.get(Path(path).name) or encodings.get("", "utf-8")
         return TextFile(path, encoding).blocks()

@@ -7,8 +7,9 @@ from tweetpulse.errors import TweetpulseError
 from tweetpulse.exporting import format_of, replacing, write_table
 from tweetpulse.insights.intervals import LEAST_POSTS
 from tweetpulse.store.corrections import keys_by_name
-from tweetpulse_cli.labelled_file import labels_in
 from tweetpulse_cli.viewing import filters_from, opened, print_json, print_table
+from tweetpulse_trainer.examples import Reader
+from tweetpulse_trainer.label_names import parse_label_map
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,8 @@ def give(arguments: Namespace) -> None:
 
 
 def load(arguments: Namespace) -> None:
-    given = labels_in(arguments.file, arguments.encoding, arguments.label_column)
+    chosen = {"label": arguments.label_column} if arguments.label_column else {}
+    given = Reader(arguments.encoding, chosen, parse_label_map(arguments.label_map)).labels(arguments.file)
     with opened(arguments) as database:
         labels = {key: given[name] for name, key in keys_by_name(database.store, list(given)).items()}
         changed = (

@@ -110,6 +110,9 @@ def labelled_file(parser: Parser) -> None:
     )
     parser.add_argument("--label-column", metavar="NAME", help="the column with the labels")
     parser.add_argument(
+        "--label-map", default="", metavar="PAIRS", help="what labels mean, as in 0=negative,1=positive"
+    )
+    parser.add_argument(
         "--encoding", default="utf-8", metavar="NAME", help="the text encoding (default: utf-8)"
     )
 

@@ -6,8 +6,11 @@ import polars as pl
 import sqlalchemy as sa
 
 from tweetpulse.insights.chosen import AUTHOR, Chosen
+from tweetpulse.insights.scan import GROUP
 from tweetpulse.labels import LABELS, net_sentiment
-from tweetpulse.store import bulk, schema
+from tweetpulse.store import schema
+
+_BETWEEN = "\x1f"
 
 
 @dataclass(frozen=True)
@@ -19,13 +22,25 @@ class Author:
 
 def top_authors(chosen: Chosen, limit: int) -> list[Author]:
     """An author without a name goes by id. Ties go by name."""
-    query = sa.select(AUTHOR.label("author"), schema.posts.c.label).where(chosen.where, AUTHOR != "")
-    counts = pl.DataFrame(schema={"author": pl.String} | dict.fromkeys(LABELS, pl.UInt32))
-    for page in bulk.pages(chosen.connection, query, rows=200_000):
-        marked = page.select(
-            "author", **{label: (pl.col("label") == label).cast(pl.UInt32) for label in LABELS}
-        )
-        counts = pl.concat([counts, marked]).group_by("author").sum()
+    # As one text, since a row at a time would take most of the time.
+    marked = sa.cast(GROUP, sa.Text) + sa.func.replace(AUTHOR, _BETWEEN, " ")
+    query = (
+        sa.select(sa.func.aggregate_strings(marked, _BETWEEN))
+        .select_from(schema.posts)
+        .where(chosen.where, AUTHOR != "")
+    )
+    posts = (
+        pl.Series([chosen.connection.scalar(query)], dtype=pl.String)
+        .str.split(_BETWEEN)
+        .explode()
+        .drop_nulls()
+    )
+    label = pl.col("marked").str.head(1).cast(pl.Int8) % len(LABELS)
+    counts = (
+        posts.to_frame("marked")
+        .group_by(author=pl.col("marked").str.slice(1))
+        .agg((label == place).sum().alias(name) for place, name in enumerate(LABELS))
+    )
     best = counts.with_columns(count=pl.sum_horizontal(LABELS)).sort(
         "count", "author", descending=[True, False]
     )

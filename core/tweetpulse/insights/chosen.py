@@ -54,12 +54,21 @@ class Chosen:
         return chosen & ~_belongs_to(schema.MUTED) if self._muting else chosen
 
     @cached_property
+    def reads_posts(self) -> bool:
+        """Whether it has a filter that the rollups lack."""
+        return replace(self.selection, **_IN_ROLLUPS) != Selection()
+
+    @property
+    def scanned(self) -> bool:
+        return "scan" in vars(self)
+
+    @cached_property
     def scan(self) -> Scan:
         return scan(self.connection, self.where)
 
     def parts(self, rollup: sa.Table, spans: Sequence[int]) -> Iterator[Part]:
         """Whole buckets come from `rollup`. Edges, and filters that it lacks, read posts."""
-        if replace(self.selection, **_IN_ROLLUPS) != Selection():
+        if self.reads_posts:
             yield Part(None, self.where)
             return
         for span, piece in self.window.pieces(spans):

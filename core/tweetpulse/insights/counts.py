@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
@@ -65,6 +66,8 @@ def values_in_use(connection: sa.Connection, column: str) -> list[str]:
 
 
 def label_counts(chosen: Chosen) -> dict[str, int]:
+    if chosen.scanned:
+        return dict(zip(LABELS, np.bincount(chosen.scan.labels, minlength=len(LABELS)).tolist(), strict=True))
     counts = tally(chosen, grain=None)
     return {label: int(counts.filter(label=label)["posts"].sum()) for label in LABELS}
 

@@ -12,14 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetpulse.insights.chosen import Chosen
-from tweetpulse.insights.holding import repeat_term
+from tweetpulse.insights.counts import label_counts
+from tweetpulse.insights.holding import may_hold_any, repeat_term
 from tweetpulse.insights.intervals import LEAST_POSTS
 from tweetpulse.insights.naming import theme_name
 from tweetpulse.insights.periods import periods
 from tweetpulse.insights.posts import posts_numbered
-from tweetpulse.insights.scan import Scan
+from tweetpulse.insights.scan import scan
 from tweetpulse.insights.selection import ANY_SCORE
-from tweetpulse.insights.vocabulary import Vocabulary, sized
+from tweetpulse.insights.top_words import WordCounts, ranked
+from tweetpulse.insights.vocabulary import Vocabulary, by_family
+from tweetpulse.labels import SCORED
 from tweetpulse.text.families import family_of
 from tweetpulse.text.stop_words import no_subject
 
@@ -31,6 +34,7 @@ _LEAST_COPIES = 5
 _LEAST_POINTS, _LEAST_SHARE = 0.2, 0.03
 # A repeated post's words do a little better than it does, since a few other posts hold them too.
 _REPEAT_ADVANTAGE = 2
+_WORDS_LOOKED_AT = 60
 _EXAMPLES = 3
 _NAME_CHARS = 140
 
@@ -62,91 +66,97 @@ class Explanation:
 def explain(chosen: Chosen) -> Explanation:
     if not (compared := periods(chosen)):
         return Explanation(None)
-    before, after = (
-        side.but(label=side.selection.label or ANY_SCORE).scan for side in (compared.before, compared.after)
-    )
-    sizes = len(before.groups), len(after.groups)
-    if not min(sizes) or before.labels.max() >= len(_TONE):
+    sides = [side.but(label=side.selection.label or ANY_SCORE) for side in (compared.before, compared.after)]
+    words = [WordCounts(side) for side in sides]
+    posts = np.array([[counts[label] for label in SCORED] for counts in map(label_counts, sides)])
+    if not (sizes := posts.sum(axis=1)).min():
         return Explanation(None, within=compared.within)
-    usual = _TONE[before.labels].mean()
-    weights = np.concatenate(
-        [(usual - _TONE[before.labels]) / sizes[0], (_TONE[after.labels] - usual) / sizes[1]]
+    usual = posts[0] @ _TONE / sizes[0]
+    weights = np.stack([(usual - _TONE) / sizes[0], (_TONE - usual) / sizes[1]])
+    change = float(posts[1] @ weights[1])
+    themes = _Themes(sides, words, weights, sizes, change).drivers()
+    left = (
+        sizes[1] - sum(theme.posts for theme in themes),
+        sizes[0] - sum(theme.posts_before for theme in themes),
     )
-    drivers = _Themes(chosen, before.then(after), weights, sizes[0]).drivers()
-    drivers.sort(key=lambda driver: -abs(driver.contribution))
-    return Explanation(
-        float(_TONE[after.labels].mean() - usual), drivers, min(sizes) < LEAST_POSTS, compared.within
-    )
+    points = change - sum(theme.contribution for theme in themes)
+    other = Driver(OTHER, points, "other", int(left[0]), int(left[1]), None, _terms(themes))
+    drivers = sorted([*themes, other], key=lambda driver: -abs(driver.contribution))
+    return Explanation(change, drivers, bool(sizes.min() < LEAST_POSTS), compared.within)
 
 
 class _Themes:
-    """A candidate is a word's family or, numbered after those, a repeated post."""
+    """A candidate is a word's family or, numbered after those, a repeated post.
 
-    def __init__(self, chosen: Chosen, posts: Scan, weights: NDArray[np.float64], earlier: int) -> None:
-        self._chosen, self._posts, self._weights, self._earlier = chosen, posts, weights, earlier
-        self._vocabulary = Vocabulary(chosen)
-        rows, ids = posts.words.counted()
-        self._counts = sized(np.bincount(ids), 0)
+    The rollups say which words are worth a look, and only the posts that hold one of those are read.
+    """
+
+    def __init__(
+        self,
+        sides: list[Chosen],
+        words: list[WordCounts],
+        weights: NDArray[Any],
+        sizes: NDArray[Any],
+        change: float,
+    ) -> None:
+        """`weights` has a row for each of the two `sides`, and a column for each label."""
+        self._connection, self._vocabulary = sides[0].connection, Vocabulary(sides[0])
+        self._least_points, self._all_posts = max(_LEAST_POINTS, _LEAST_SHARE * abs(change)), int(sizes.sum())
+        self._counts = words[0].of() + words[1].of()
         size = len(self._counts)
         self._unfit = self._vocabulary.stopped(size) | self._vocabulary.among(no_subject(), size)
-        fit = ~self._unfit.ravel()[posts.turkish[rows] * size + ids]
-        self._words = rows[fit], family_of(ids[fit])
+        holding = np.array([[by_family(side.of(label)) for label in SCORED] for side in words])
+        # A word that many posts of both periods hold, as an airline's hold `flight`, tells little.
+        favour = (1 - (holding.sum(axis=1) / (sizes[:, None] + _LEAST_COPIES)).min(axis=0)) ** 8
+        merit = self._merit(np.tensordot(weights, holding, 2), np.tensordot(weights**2, holding, 2), favour)
+        worth = ranked(self._vocabulary, merit * ~self._unfit[0], self._counts, _WORDS_LOOKED_AT)
+        # A repeated post may have no word that could name a theme.
+        toned = ranked(self._vocabulary, merit * self._unfit[0], self._counts, _LEAST_COPIES)
+        wanted = may_hold_any(self._connection, [term for _, term in (*worth, *toned)])
+        before, after = (scan(self._connection, side.where & wanted) for side in sides)
+        self._posts, self._earlier = before.then(after), len(before.groups)
+        self._weights = np.concatenate([weights[0][before.labels], weights[1][after.labels]])
 
-        prints, copies = np.unique(posts.fingerprints, return_counts=True)
+        rows, ids = self._posts.words.counted()
+        families, named = family_of(ids), [family for family, _ in worth]
+        fit = np.isin(families, named) & ~self._unfit[self._posts.turkish[rows].astype(np.intp), ids]
+        marks = self._posts.fingerprints
+        prints, copies = np.unique(marks, return_counts=True)
         self._prints = prints[(copies >= _LEAST_COPIES) & (prints != 0)]
-        repeats = np.flatnonzero(np.isin(posts.fingerprints, self._prints))
-        self._rows = np.concatenate([self._words[0], repeats])
+        repeats = np.flatnonzero(np.isin(marks, self._prints))
+        self._rows = np.concatenate([rows[fit], repeats])
         self._candidates = np.concatenate(
-            [self._words[1], size + np.searchsorted(self._prints, posts.fingerprints[repeats])]
+            [families[fit], size + np.searchsorted(self._prints, marks[repeats])]
         )
+        self._favour = np.concatenate([favour, np.full(len(self._prints), _REPEAT_ADVANTAGE)])
 
     def drivers(self) -> list[Driver]:
-        first_repeat = len(self._counts)
-        size = first_repeat + len(self._prints)
-        # A word that many posts of both periods hold, as an airline's hold `flight`, tells little.
-        earlier, total = (
-            np.bincount(self._candidates[self._rows < self._earlier], minlength=size),
-            len(self._weights),
-        )
-        later = np.bincount(self._candidates, minlength=size) - earlier
-        favour = (
-            1
-            - np.minimum(
-                earlier / (self._earlier + _LEAST_COPIES), later / (total - self._earlier + _LEAST_COPIES)
-            )
-        ) ** 8
-        favour[first_repeat:] *= _REPEAT_ADVANTAGE
-        least_points = max(_LEAST_POINTS, _LEAST_SHARE * abs(self._weights.sum()))
-        free = np.ones(len(self._weights), np.bool_)
-        sums, squares = self._moments(slice(None), size)
+        first_repeat, free = len(self._counts), np.ones(len(self._weights), np.bool_)
         found: list[Driver] = []
         while len(found) < MOST_THEMES:
-            # Size alone would choose words that every post has, and significance alone rare ones.
-            deviations = np.abs(sums) / np.sqrt(np.maximum(squares, 0) + 1e-12)
-            merit = np.abs(sums) * deviations * favour
-            merit[(deviations < _LEAST_DEVIATIONS) | (np.abs(sums) < least_points)] = 0
+            merit = self._merit(
+                *self._moments(np.flatnonzero(free[self._rows]), len(self._favour)), self._favour
+            )
             if not merit[best := int(merit.argmax())]:
                 break
-            favour[best] = 0
             if best < first_repeat:
                 (term,) = self._vocabulary.spelled([best], self._counts)
-                if self._vocabulary.is_own([term])[0]:
-                    continue
             else:
                 term = repeat_term(int(self._prints[best - first_repeat]))
             taken = np.zeros_like(free)
             taken[self._rows[self._candidates == best]] = True
-            taken &= free
-            found.append(self._driver(taken, best if best < first_repeat else None, term, found))
+            found.append(self._driver(taken & free, best if best < first_repeat else None, term, found))
             free &= ~taken
-            less = self._moments(np.flatnonzero(taken[self._rows]), size)
-            sums, squares = sums - less[0], squares - less[1]
-        rest = Driver(
-            OTHER, float(self._weights[free].sum()), "other", *self._sides(free), None, _terms(found)
-        )
-        return [*found, rest]
+        return found
 
-    def _moments(self, entries: NDArray[np.intp] | slice, size: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    def _merit(self, sums: NDArray[Any], squares: NDArray[Any], favour: NDArray[Any]) -> NDArray[Any]:
+        """Size alone would choose words that every post has, and significance alone rare ones."""
+        deviations = np.abs(sums) / np.sqrt(squares + 1e-12)
+        enough = (deviations >= _LEAST_DEVIATIONS) & (np.abs(sums) >= self._least_points)
+        # Rounded, so that the order in which a database gives the posts cannot decide a tie.
+        return np.asarray(np.round(np.abs(sums) * deviations * favour * enough, 6))
+
+    def _moments(self, entries: NDArray[np.intp], size: int) -> tuple[NDArray[Any], NDArray[Any]]:
         candidates, weights = self._candidates[entries], self._weights[self._rows[entries]]
         return np.bincount(candidates, weights, size), np.bincount(candidates, weights**2, size)
 
@@ -163,11 +173,18 @@ class _Themes:
         pushing &= later if abs(self._weights[taken & later].sum()) >= abs(points) / 2 else ~later
         rows = np.flatnonzero(pushing if pushing.any() else taken)
         if family is None:
-            examples = self._examples(rows[:1])
+            examples = self._examples(rows[[self._posts.seqs[rows].argmin()]])
             name = " ".join(examples[0]["text"].split())
             name = name if len(name) <= _NAME_CHARS else name[: _NAME_CHARS - 1] + "…"
         else:
-            name, typical = theme_name(self._posts, rows, family, self._vocabulary, self._unfit, self._counts)
+            name, typical = theme_name(
+                self._posts,
+                rows,
+                family,
+                self._vocabulary,
+                self._unfit,
+                by_family(self._counts) / self._all_posts,
+            )
             examples = self._examples(typical)
         kind: Literal["theme", "repeat"] = "repeat" if family is None else "theme"
         return Driver(name, points, kind, *self._sides(taken), term, _terms(earlier), examples)
@@ -175,7 +192,7 @@ class _Themes:
     def _examples(self, rows: NDArray[np.intp]) -> list[dict[str, Any]]:
         """The first few that differ."""
         distinct = np.sort(np.unique(self._posts.fingerprints[rows], return_index=True)[1])
-        posts = posts_numbered(self._chosen.connection, self._posts.seqs[rows[distinct[:_EXAMPLES]]].tolist())
+        posts = posts_numbered(self._connection, self._posts.seqs[rows[distinct[:_EXAMPLES]]].tolist())
         return posts.select("key", "id", "created_at", "author", "text", "label", "link").to_dicts()
 
 

@@ -1,6 +1,7 @@
 """The posts behind a term of the word lists: exactly those that were counted for it."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -47,6 +48,12 @@ def holds(connection: sa.Connection, term: str, within: Condition) -> Condition:
     for step, family in enumerate(wanted[1:], 1):  # A post's last entry is no word, so this stays in it.
         starts = starts[found.families[starts + step] == family]
     return bulk.among(connection, _posts.c.seq, found.seqs[np.unique(found.words.rows[starts])].tolist())
+
+
+def may_hold_any(connection: sa.Connection, words: Sequence[str]) -> Condition:
+    """True of every post that holds one of the words, and of few others."""
+    signed = [sign + form for word in words for form in forms_of(word) for sign in ("", "#", search.LEMMA)]
+    return search.holding_any(connection, signed) if signed else sa.false()
 
 
 def _has_word(connection: sa.Connection, word: str) -> Condition:

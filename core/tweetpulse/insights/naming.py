@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetpulse.insights.scan import Scan
-from tweetpulse.insights.vocabulary import Counts, Vocabulary, by_family
+from tweetpulse.insights.vocabulary import Vocabulary
 
 _MOST_POSTS_READ = 2000
 _LEAST_SHARES = (0.35, 0.8)
@@ -21,9 +21,9 @@ def theme_name(
     head: int,
     vocabulary: Vocabulary,
     unfit: NDArray[np.bool_],
-    counts: Counts,
+    shares: NDArray[Any],
 ) -> tuple[str, NDArray[Any]]:
-    """The name, and some of `rows` with those that fit it best first. `counts` are over all `posts`."""
+    """The name, and some of `rows`, best fit first. `shares` are of all posts, by family."""
     # By number, so that the choice does not depend on the order in which the database gave the posts.
     rows = rows[np.argsort(posts.seqs[rows])][:: -(-len(rows) // _MOST_POSTS_READ)]
     ends = posts.words.ends
@@ -41,10 +41,10 @@ def theme_name(
         .filter(pl.col("posts") >= max(2, _LEAST_SHARES[0] * len(rows)), pl.col("family") != head)
         .sort(pl.col("posts") + pl.col("near"), "family", descending=[True, False])
     )
-    overall, spellings = by_family(counts), np.bincount(ids, minlength=len(counts))
+    spellings = np.bincount(ids, minlength=len(shares))
     offsets = {head: 0.0}
     for family, holding, _, at in others.iter_rows():
-        share, elsewhere = holding / len(rows), max(0, overall[family] - overall[head]) / len(ends)
+        share, elsewhere = holding / len(rows), max(0, shares[family] - shares[head])
         telling = share > 2 * elsewhere and not vocabulary.is_own(vocabulary.spelled([family], spellings))[0]
         if telling and len(offsets) <= len(_LEAST_SHARES) and share >= _LEAST_SHARES[len(offsets) - 1]:
             offsets[family] = at

@@ -14,6 +14,8 @@ from tweetpulse.insights.top_words import Word, ranked
 from tweetpulse.insights.vocabulary import Vocabulary, sized
 from tweetpulse.store import bulk, schema
 from tweetpulse.store.holdings import numbered
+from tweetpulse.store.words import Words
+from tweetpulse.text.families import family_of
 
 # One post's phrases are no news. A phrase's key has its words as digits, each numbered by how common it is.
 _LEAST_POSTS = 2
@@ -38,21 +40,25 @@ def top_marks(chosen: Chosen, kind: int, limit: int) -> list[Word]:
 def top_phrases(chosen: Chosen, size: int, limit: int) -> list[Word]:
     """Two or three words in a row that neither start nor end with a stop word. Ties go by term."""
     found, vocabulary = chosen.scan, Vocabulary(chosen)
-    families, rows = found.families, found.words.rows
-    if not len(families):
+    entries = found.words.entries
+    if not len(entries):
         return []
-    uses = np.bincount(families)
-    uses[0] = 0
+    # A table from entry to digit, so that the millions of entries are passed over as few times as can be.
+    uses = np.bincount(entries)
+    every = Words(np.arange(len(uses), dtype=np.int32))
+    families = family_of(every.in_order)
+    uses = np.bincount(families, uses * (families > 0))
     common = np.argsort(-uses, kind="stable")[: min(np.count_nonzero(uses >= _LEAST_POSTS), _DIGIT - 1)]
     digit = np.zeros(len(uses), np.int32)
     digit[common] = np.arange(1, len(common) + 1)
-    digits, stopped = digit[families], vocabulary.stopped(len(uses))
-    at_edge = ~stopped[0][families] & (digits > 0)
+    digit, stopped = digit[families], vocabulary.stopped(len(uses))[:, families]
+    at_edge = (~stopped[0] & (digit > 0))[entries]
     if found.turkish.any():
-        at_edge &= ~(found.turkish[rows] & stopped[1][families])
-    whole = at_edge[: 1 - size] & at_edge[size - 1 :]
-    starts = np.flatnonzero(whole & (digits[1:-1] > 0) if size == 3 else whole)
-    keys = sum(digits[starts + place].astype(np.int64) * _DIGIT**place for place in range(size))
+        at_edge &= ~(found.turkish[found.words.rows] & stopped[1][entries])
+    starts = np.flatnonzero(at_edge[: 1 - size] & at_edge[size - 1 :])
+    if size == 3:
+        starts = starts[digit[entries[starts + 1]] > 0]
+    keys = sum(digit[entries[starts + place]].astype(np.int64) * _DIGIT**place for place in range(size))
     distinct, most = np.unique(keys, return_counts=True)
 
     # A post may hold a phrase twice, so `most` is only a bound, and the likeliest are counted by post.
@@ -71,8 +77,8 @@ def top_phrases(chosen: Chosen, size: int, limit: int) -> list[Word]:
 def _counted(chosen: Chosen, vocabulary: Vocabulary, places: pl.DataFrame, size: int) -> list[Word]:
     """Each `key` in its commonest spelling, unless it only names the topic."""
     words, starts = chosen.scan.words, places["start"].to_numpy()
-    forms = {f"form{place}": words.in_order[starts + place] for place in range(size)}
-    places = places.with_columns(row=words.rows[starts], **forms)
+    forms = {f"form{place}": words.entries[starts + place] >> 2 for place in range(size)}
+    places = places.with_columns(row=np.searchsorted(words.ends, starts), **forms)
     spellings = places.group_by("key", *forms).len().sort("len", *forms, descending=[True, *[False] * size])
     posts = places.group_by("key").agg(pl.col("row").n_unique())
     best = spellings.unique("key", keep="first").join(posts, on="key")

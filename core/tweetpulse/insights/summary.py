@@ -19,5 +19,6 @@ class Summary:
 
 
 def summary(chosen: Chosen) -> Summary:
-    counts = label_counts(chosen)
-    return Summary(sum(counts.values()), counts, net_sentiment(counts), WordCounts(chosen).top(TOP_WORDS))
+    # Words first: where they have to read the posts, the labels come with them.
+    words, counts = WordCounts(chosen).top(TOP_WORDS), label_counts(chosen)
+    return Summary(sum(counts.values()), counts, net_sentiment(counts), words)

@@ -1,5 +1,6 @@
 """The words that most posts hold, those that are rising, and those that set negative posts apart."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from tweetpulse.insights.counts import label_counts
 from tweetpulse.insights.scan import GROUP, GROUPS, Scan, scan
 from tweetpulse.insights.vocabulary import Counts, Vocabulary, by_family, sized
 from tweetpulse.labels import LABELS, SCORED
-from tweetpulse.store import bulk, schema
+from tweetpulse.store import schema
 from tweetpulse.store.term_counts import TERM_SPANS, unpack
 
 _LEAST_POSTS_TO_STAND_OUT = 5
@@ -42,16 +43,14 @@ class WordCounts:
         self._by_label = {label: sized(np.zeros(0), size) for label in LABELS}
         for part in chosen.parts(schema.term_counts, TERM_SPANS):
             if part.span:
-                groups = _from_rollup(chosen.connection, part.where)
+                groups = _from_rollup(chosen.connection, part.where, size)
             else:
                 groups = _from_posts(
                     chosen.scan if part.where is chosen.where else scan(chosen.connection, part.where)
                 )
             for group, counts in groups:
                 turkish, label = divmod(group, len(LABELS))
-                # Ids past the dictionary's last are of purged terms, whose entries add up to nothing.
-                total = self._by_label[LABELS[label]]
-                total += part.sign * sized(counts, size)[: len(total)] * ~stopped[turkish]
+                self._by_label[LABELS[label]] += part.sign * sized(counts, size) * ~stopped[turkish]
 
     def of(self, *labels: str) -> Counts:
         return np.sum([self._by_label[label] for label in labels or LABELS], axis=0)  # type: ignore[no-any-return]
@@ -112,15 +111,15 @@ def ranked(vocabulary: Vocabulary, merit: NDArray[Any], counts: Counts, limit: i
 
 
 def _from_rollup(
-    connection: sa.Connection, where: sa.ColumnElement[bool]
+    connection: sa.Connection, where: sa.ColumnElement[bool], size: int
 ) -> Sequence[tuple[int, NDArray[Any]]]:
     query = sa.select(sa.cast(GROUP, sa.Integer).label("kind"), schema.term_counts.c.packed).where(where)
-    sums: dict[int, NDArray[Any]] = {}
-    for page in bulk.pages(connection, query, rows=2000):
-        for (group,), rows in page.group_by("kind"):
-            entries, earlier = unpack(rows["packed"]), sums.get(group, np.zeros(0))
-            sums[group] = np.bincount(entries["term_id"], entries["posts"], len(earlier))
-            sums[group][: len(earlier)] += earlier
+    sums: defaultdict[int, NDArray[Any]] = defaultdict(lambda: np.zeros(size, np.int32))
+    for page in connection.execute(query.execution_options(yield_per=200)).partitions(200):
+        for group in {row.kind for row in page}:
+            entries = unpack(packed for kind, packed in page if kind == group)
+            # Ids past the dictionary's last are of purged terms, whose entries add up to nothing.
+            np.add.at(sums[group], np.minimum(entries["term_id"], size - 1), entries["posts"])
     return list(sums.items())
 
 

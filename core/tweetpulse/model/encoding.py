@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from tweetpulse.model.folder import Form
-from tweetpulse.text.clean import CLEANING_VERSION, clean, masked
+from tweetpulse.text.clean import CLEANING_VERSION, as_read, clean, masked
 from tweetpulse.text.lemmas import Lexicon
+from tweetpulse.text.memo import Memo
 from tweetpulse.text.tokens import SUFFIX
 
 _WORD_OR_MARK = r"@user|[:;]-?[()]|[\p{L}\p{N}]+(?:'\p{L}+)?|\S"
 _TEXTS_AT_ONCE = 20_000
+_PROBE = pl.Series(["bu  güzel, değil"])
 
 
 @dataclass(frozen=True)
@@ -73,19 +75,52 @@ class Encoder:
         self._prepared = partial(prepared, form=form, lexicon=lexicon, cleaning_version=cleaning_version)
         self._tokenizer = Tokenizer.from_str(tokenizer_json.decode()).compile()
         self._truncation = Truncation(max_tokens)
+        self._known_words = Memo()
 
     def encode(self, texts: pl.Series) -> TokenIds:
         """Every text gets at least one token."""
         ids, lengths = [np.empty(0, np.int32)], [np.empty(0, np.int64)]
         for first in range(0, len(texts), _TEXTS_AT_ONCE):
-            encodings = self._tokenizer.encode_batch(
-                self._prepared(texts.slice(first, _TEXTS_AT_ONCE)).to_list(),
-                add_special_tokens=self.special,
-                encode_special_tokens=True,
-                padding=None,
-                truncation=self._truncation,
+            some = texts.slice(first, _TEXTS_AT_ONCE)
+            found = (
+                self._word_by_word(some) if len(some) > 1 and self._words_stand_alone else self._whole(some)
             )
-            rows = [encoding.ids or [0] for encoding in encodings]
-            lengths.append(np.fromiter(map(len, rows), np.int64, len(rows)))
-            ids.append(np.fromiter(chain.from_iterable(rows), np.int32, lengths[-1].sum()))
+            empty = found.lengths == 0
+            ids.append(np.insert(found.ids, found.starts[empty], 0) if empty.any() else found.ids)
+            lengths.append(found.lengths + empty)
         return TokenIds(np.concatenate(ids), np.concatenate(lengths))
+
+    def _whole(self, texts: pl.Series) -> TokenIds:
+        encodings = self._tokenizer.encode_batch(
+            self._prepared(texts).to_list(),
+            add_special_tokens=self.special,
+            encode_special_tokens=True,
+            padding=None,
+            truncation=self._truncation,
+        )
+        rows = [encoding.ids for encoding in encodings]
+        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        return TokenIds(np.fromiter(chain.from_iterable(rows), np.int32, lengths.sum()), lengths)
+
+    @cached_property
+    def _words_stand_alone(self) -> bool:
+        """Analysing Turkish is slow, so it is done once for each word, if the tokeniser allows."""
+        if self.form not in ("lemmas", "morphemes"):
+            return False
+        return np.array_equal(self._whole(_PROBE).ids, self._word_by_word(_PROBE).ids)
+
+    def _word_by_word(self, texts: pl.Series) -> TokenIds:
+        def encoded(words: pl.Series) -> pl.DataFrame:
+            found = self._whole(words)
+            spans = pl.DataFrame({"start": found.starts, "length": found.lengths})
+            return spans.select(ids=pl.lit(pl.Series(found.ids)).implode().list.slice("start", "length"))
+
+        words = texts.to_frame("text").select(as_read(pl.col("text")).str.split(" ")).to_series()
+        each = self._known_words.of(words.explode(), encoded)["ids"]
+        counts = words.list.len().to_numpy().astype(np.int64)
+        uncut = TokenIds(
+            each.explode().drop_nulls().to_numpy(),
+            np.add.reduceat(each.list.len().to_numpy().astype(np.int64), np.cumsum(counts) - counts),
+        )
+        read = np.arange(len(uncut.ids)) - np.repeat(uncut.starts, uncut.lengths) < self.max_tokens
+        return TokenIds(uncut.ids[read], np.minimum(uncut.lengths, self.max_tokens))

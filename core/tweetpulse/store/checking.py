@@ -8,21 +8,15 @@ import polars as pl
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from tweetpulse.store import bulk, dictionary, schema, search, topics
+from tweetpulse.store import bulk, schema, search, topics
 from tweetpulse.store.holdings import stored, with_all
 from tweetpulse.store.rollups import CELL, COUNT_SPANS, cells
 from tweetpulse.store.term_counts import TERM_SPANS, unpack
-from tweetpulse.store.words import Words, packed_words
+from tweetpulse.store.words import Packer, Words
 from tweetpulse.text.tokens import MAX_TERM_CHARS
 
 _POSTS_AT_ONCE = 20_000
 _TOKENS_PROBED = 30
-
-
-class _AsItStands(dictionary.Dictionary):
-    def ids(self, connection: sa.Connection, terms: pl.Series) -> pl.Series:
-        known = dictionary.entries(connection, "term", terms.drop_nulls().unique().to_list())
-        return terms.replace_strict(known["term"], known["id"], default=0, return_dtype=pl.Int32)
 
 
 class _Balance:
@@ -49,9 +43,10 @@ def differences(connection: sa.Connection) -> tuple[int, list[str]]:
     off: Counter[str] = Counter()
     post_counts, term_counts, known = _Balance(), _Balance(), topics.every_topic(connection)
     probes: dict[str, int] = {}
+    packer = Packer(adding=False)
     reached = read = members_seen = 0
     while (posts := stored(connection, schema.posts.c.seq > reached, _POSTS_AT_ONCE)).height:
-        words = packed_words(connection, _AsItStands(), posts)
+        words = packer.pack(connection, posts)
         off["the stored words of {} posts"] += int(words.ne_missing(posts["words"]).sum())
         due, held = topics.match(posts, known), topics.members(connection, posts["seq"])
         pending = pl.col("topic_id").replace_strict(

@@ -84,7 +84,8 @@ class Store:
             remedy = "its folder can be written and has room" if self._sqlite else "the server is running"
             raise Unavailable(
                 f"Cannot use the database {self.name} ({cause}); check --db, and that {remedy}.",
-                passing=isinstance(original, driver.OperationalError | driver.InterfaceError),
+                passing=isinstance(original, driver.OperationalError | driver.InterfaceError)
+                and getattr(original, "sqlite_errorname", "") != "SQLITE_ERROR",
             ) from None
 
     def _migrate(self, create: bool) -> None:
@@ -159,6 +160,7 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     @sa.event.listens_for(engine, "connect")
     def tune(connection: Any, _: object) -> None:
         connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA secure_delete = OFF")  # `compact` sees to that where it matters.
         connection.execute("PRAGMA cache_size = -64000")
         connection.execute("PRAGMA wal_autocheckpoint = 10000")
 

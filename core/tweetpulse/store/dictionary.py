@@ -9,32 +9,28 @@ import sqlalchemy as sa
 from tweetpulse.store import bulk, schema
 from tweetpulse.text.families import FIRST_UNLISTED_ID, listed_ids
 
-_MOST_CACHED = 500_000
 _LAST_CHARACTER = "\U0010ffff"
 _terms = schema.terms
 
 
-class Dictionary:
-    """Remembers ids, so it must be dropped if a transaction it wrote in is rolled back, or after a purge."""
-
-    def __init__(self) -> None:
-        self._ids: dict[str | None, int] = {}
-
-    def ids(self, connection: sa.Connection, terms: pl.Series) -> pl.Series:
-        """The id of each term, giving one to those that are new; 0 for null."""
-        if len(self._ids) > _MOST_CACHED:
-            self._ids.clear()
-        self._ids[None] = 0
-        wanted = terms.to_list()
-        if unknown := {term for term in wanted if term not in self._ids}:
-            self._ids.update(entries(connection, "term", sorted(unknown)).select("term", "id").iter_rows())
-            new = sorted(term for term in unknown if term not in self._ids)
-            highest = connection.scalar(sa.select(sa.func.max(_terms.c.id))) or 0
-            listed, fresh = listed_ids(), count(max(highest + 1, FIRST_UNLISTED_ID))
-            ids = [listed.get(term) or next(fresh) for term in new]
-            bulk.insert(connection, _terms.name, pl.DataFrame({"id": ids, "term": new}))
-            self._ids.update(zip(new, ids, strict=True))
-        return pl.Series(list(map(self._ids.__getitem__, wanted)), dtype=pl.Int32)
+def ids_of(connection: sa.Connection, terms: pl.Series, *, adding: bool) -> pl.Series:
+    """The id of each term, and 0 for null. One that is new gets an id if `adding`, and otherwise 0."""
+    distinct = terms.drop_nulls().unique().sort().to_frame("term")
+    known = entries(connection, "term", distinct["term"].to_list())
+    if adding and (new := distinct.join(known, on="term", how="anti", maintain_order="left")).height:
+        highest = connection.scalar(sa.select(sa.func.max(_terms.c.id))) or 0
+        listed, fresh = listed_ids(), count(max(highest + 1, FIRST_UNLISTED_ID))
+        new = new.select(
+            id=pl.Series([listed.get(term) or next(fresh) for term in new["term"].to_list()]), term="term"
+        )
+        bulk.insert(connection, _terms.name, new)
+        known = pl.concat([known, new])
+    return (
+        terms.to_frame("term")
+        .join(known, on="term", how="left", maintain_order="left")["id"]
+        .fill_null(0)
+        .cast(pl.Int32)
+    )
 
 
 def entries(connection: sa.Connection, column: str, values: Collection[object]) -> pl.DataFrame:

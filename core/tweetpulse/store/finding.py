@@ -28,7 +28,7 @@ def matching(connection: sa.Connection, query: Query, within: Condition | None =
             pages = bulk.pages(
                 connection, sa.select(_posts.c.seq, _posts.c.lang, _posts.c.text).where(having)
             )
-            found = [page["seq"].filter(pl.Series(Matcher(page).matches(query))) for page in pages]
+            found = [page["seq"].filter(pl.Series(Matcher(page, [query]).matches(query))) for page in pages]
             return bulk.among(connection, _posts.c.seq, pl.concat(found).to_list() if found else [])
         case Authors(names):
             written = (sa.func.coalesce(column, "") for column in (_posts.c.author, _posts.c.author_id))

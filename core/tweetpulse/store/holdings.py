@@ -4,8 +4,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from tweetpulse.store import bulk, rollups, schema, search, state, term_counts, topics
-from tweetpulse.store.dictionary import Dictionary
-from tweetpulse.store.words import packed_words
+from tweetpulse.store.words import Packer
 from tweetpulse.text.tokens import tokens
 
 _posts = schema.posts
@@ -31,7 +30,7 @@ class Holdings:
     """For use inside writing transactions. It must be dropped if one of them is rolled back."""
 
     def __init__(self) -> None:
-        self._dictionary = Dictionary()
+        self._packer = Packer()
         self._purged_at: int | None = None
 
     def insert(self, connection: sa.Connection, posts: pl.DataFrame) -> None:
@@ -41,7 +40,9 @@ class Holdings:
             posts = self._completed(connection, posts).with_columns(
                 seq=pl.int_range(last - posts.height, last) + 1
             )
-            bulk.insert(connection, _posts.name, posts.select(_posts.c.keys()))
+            bulk.insert(
+                connection, _posts.name, posts.select(c.name for c in _posts.c if posts[c.name].count())
+            )
             _derive(connection, posts)
 
     def remove(self, connection: sa.Connection, seqs: pl.Series) -> pl.DataFrame:
@@ -102,10 +103,8 @@ class Holdings:
     def _completed(self, connection: sa.Connection, posts: pl.DataFrame) -> pl.DataFrame:
         """With `words`, and with any person's label in the place of the model's, which is `model_label`."""
         if (purged_at := state.last_purge(connection)) != self._purged_at:
-            self._dictionary, self._purged_at = Dictionary(), purged_at
-        posts = posts.with_columns(
-            packed_words(connection, self._dictionary, posts), model_label=pl.lit(None, pl.String)
-        )
+            self._packer, self._purged_at = Packer(), purged_at
+        posts = posts.with_columns(self._packer.pack(connection, posts), model_label=pl.lit(None, pl.String))
         table = schema.corrections
         if connection.scalar(sa.select(table.c.key).limit(1)) is None:
             return posts

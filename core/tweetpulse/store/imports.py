@@ -57,6 +57,15 @@ def interrupted(connection: sa.Connection, fingerprint: str, options: str) -> Ch
     )
 
 
+def read_without_options(connection: sa.Connection, fingerprint: str) -> bool:
+    """Whether this content was imported by a release that recorded no options.
+
+    That release found fewer of a post's fields, from which some keys are made.
+    """
+    same = (_imports.c.fingerprint == fingerprint) & _imports.c.options.is_(None)
+    return connection.scalar(sa.select(_imports.c.id).where(same).limit(1)) is not None
+
+
 def undo(store: Store, import_id: int) -> tuple[int, int]:
     """Remove an import, and return how many posts went and how many stayed because another brought them too.
 
@@ -67,7 +76,7 @@ def undo(store: Store, import_id: int) -> tuple[int, int]:
         if import_id not in (held.id for held in imports(connection)):
             raise TweetpulseError(f"There is no import {import_id}; `tweetpulse imports list` shows them.")
         # Were this cut short, resuming the import would leave out the posts that have gone.
-        connection.execute(_imports.update().where(_imports.c.id == import_id).values(options=None))
+        connection.execute(_imports.update().where(_imports.c.id == import_id).values(options="undone"))
         connection.execute(_also.delete().where(_also.c.import_id == import_id))
     removed = kept = reached = 0
     while True:

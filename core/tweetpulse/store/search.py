@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
@@ -25,9 +26,15 @@ _LONG_TOKEN = r"[^ ]{200,}"
 
 def add(connection: sa.Connection, posts: pl.DataFrame) -> None:
     rows = _entries(posts)
-    bulk.insert(
-        connection, _index.name, rows.rename({"seq": "rowid"}) if bulk.on_sqlite(connection) else rows
-    )
+    if not bulk.on_sqlite(connection):
+        bulk.insert(connection, _index.name, rows)
+    elif rows.height:
+        # In one statement, since the index writes a new part after each.
+        listed = msgspec.json.encode(dict(zip(*(column.to_list() for column in rows), strict=True))).decode()
+        connection.exec_driver_sql(
+            "INSERT INTO post_search (rowid, tokens) SELECT CAST(key AS INTEGER), value FROM json_each(?)",
+            (listed,),
+        )
 
 
 def remove(connection: sa.Connection, posts: pl.DataFrame) -> None:

@@ -84,7 +84,7 @@ def remove(connection: sa.Connection, topic_id: int) -> None:
 
 def match(posts: pl.DataFrame, wanted: Sequence[Topic]) -> pl.DataFrame:
     """The `MEMBERS` that these posts make."""
-    matcher = Matcher(posts)
+    matcher = Matcher(posts, [topic.condition for topic in wanted])
     found = [posts["seq"].gather(np.flatnonzero(matcher.matches(topic.condition))) for topic in wanted]
     frames = (
         pl.DataFrame({"topic_id": topic.id, "seq": seqs}, MEMBERS)

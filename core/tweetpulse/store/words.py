@@ -14,8 +14,9 @@ import polars as pl
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from tweetpulse.store.dictionary import Dictionary
+from tweetpulse.store.dictionary import ids_of
 from tweetpulse.text.families import family_of
+from tweetpulse.text.memo import Memo
 from tweetpulse.text.tokens import as_mark, as_word
 
 ENTRY = np.dtype("<i4")
@@ -46,7 +47,9 @@ class Words:
 
     def counted(self, kind: int = WORD) -> tuple[NDArray[np.int32], NDArray[Any]]:
         """The post and the term id of each entry of a kind. No post has two of one family."""
-        places = np.flatnonzero((self.entries & 3 == kind) & (self.entries > END))
+        places = np.flatnonzero(
+            (self.entries.view(np.uint8)[:: ENTRY.itemsize] & 3 == kind) & (self.entries > END)
+        )
         return self.rows[places], self.entries[places] >> 2
 
     @cached_property
@@ -55,36 +58,44 @@ class Words:
         return np.asarray((self.entries >> 2) * (self.entries & 2 == 0))
 
 
-def packed_words(connection: sa.Connection, dictionary: Dictionary, posts: pl.DataFrame) -> pl.Series:
-    """From each post's `tokens`, and its `lemmas` if it has them."""
-    posts = posts.select("tokens", "lemmas").with_row_index("row")
-    written = said = _looked_up(connection, dictionary, posts.select("row", token="tokens"))
-    if (lemmatised := posts.drop_nulls("lemmas")).height:
-        lemmas = _looked_up(
-            connection, dictionary, lemmatised.select("row", token=pl.col("lemmas").str.split(" "))
+class Packer:
+    """Remembers term ids, so it must be dropped after a purge, or if a transaction it wrote in rolls back."""
+
+    def __init__(self, *, adding: bool = True) -> None:
+        """Without `adding`, it writes nothing, and takes a term that the dictionary lacks for no word."""
+        self._adding, self._known = adding, Memo()
+
+    def pack(self, connection: sa.Connection, posts: pl.DataFrame) -> pl.Series:
+        """From each post's `tokens`, and its `lemmas` if it has them."""
+        rows, words, marks = self._looked_up(connection, posts["tokens"])
+        marked = (
+            pl.Series(rows[marks > EMOJI] << 32 | marks[marks > EMOJI]).unique(maintain_order=True).to_numpy()
         )
-        said = pl.concat([written.filter(posts["lemmas"].is_null().gather(written["row"])), lemmas])
-    pairs = said["row"].cast(pl.Int64) * 2**32 + pl.Series(family_of(said["word"].to_numpy()))
-    first = (pairs.is_first_distinct() & (said["word"] > 0)).cast(pl.Int32)
-    entries = pl.concat(
-        [
-            said.select("row", entry=pl.col("word") * 4 + first * WORD),
-            written.filter(pl.col("mark") > 3).select("row", entry="mark").unique(maintain_order=True),
-            posts.select("row", entry=pl.lit(END, pl.Int32)),
-        ]
-    )
-    # Each part is in order already, which is what a stable sort is quick at.
-    flat = entries["entry"].to_numpy()[np.argsort(entries["row"].to_numpy(), kind="stable")].astype(ENTRY)
-    data, bounds = flat.tobytes(), ((Words(flat).ends + 1) * ENTRY.itemsize).tolist()
-    return pl.Series("words", [data[start:end] for start, end in pairwise([0, *bounds])], pl.Binary)
+        if posts["lemmas"].count():
+            as_written = posts["lemmas"].is_null().to_numpy()[rows]
+            lemma_rows, lemmas, _ = self._looked_up(connection, posts["lemmas"].str.split(" "))
+            rows, words = (
+                np.concatenate([rows[as_written], lemma_rows]),
+                np.concatenate([words[as_written], lemmas]),
+            )
+        first = pl.Series(rows << 32 | family_of(words)).is_first_distinct().to_numpy() & (words > 0)
+        entries = np.concatenate([words * 4 + first * WORD, marked & 2**32 - 1, np.full(posts.height, END)])
+        # Each part is in order already, which is what a stable sort is quick at.
+        order = np.argsort(np.concatenate([rows, marked >> 32, np.arange(posts.height)]), kind="stable")
+        flat = entries.astype(ENTRY)[order]
+        data, bounds = flat.tobytes(), ((Words(flat).ends + 1) * ENTRY.itemsize).tolist()
+        return pl.Series("words", [data[start:end] for start, end in pairwise([0, *bounds])], pl.Binary)
 
+    def _looked_up(self, connection: sa.Connection, lists: pl.Series) -> tuple[NDArray[Any], ...]:
+        """For each token in order: its post, its id as a word, and its entry as a tag or emoji."""
 
-def _looked_up(connection: sa.Connection, dictionary: Dictionary, lists: pl.DataFrame) -> pl.DataFrame:
-    """For each token in order: its `row`, its id as a `word`, and its entry as a `mark` (a tag or emoji)."""
-    each = lists.explode("token").drop_nulls()
-    token = pl.col("token")
-    distinct = each.select(token.unique()).with_columns(word=as_word(token), mark=as_mark(token))
-    kind = pl.when(token.str.starts_with("#")).then(TAG).otherwise(EMOJI)
-    ids = dictionary.ids(connection, pl.concat([distinct["word"], distinct["mark"].rename("word")]))
-    distinct = distinct.with_columns(word=ids[: distinct.height], mark=ids[distinct.height :] * 4 + kind)
-    return each.join(distinct, on="token", how="left", maintain_order="left").drop("token")
+        def numbered(new: pl.Series) -> pl.DataFrame:
+            token = pl.col("token")
+            terms = new.to_frame("token").select(pl.concat([as_word(token), as_mark(token)])).to_series()
+            ids = ids_of(connection, terms, adding=self._adding)
+            kinds = EMOJI + (TAG - EMOJI) * new.str.starts_with("#").cast(pl.Int32)
+            return pl.DataFrame({"word": ids[: len(new)], "mark": ids[len(new) :] * 4 + kinds})
+
+        each = lists.to_frame("token").with_row_index("row").explode("token").drop_nulls()
+        found = self._known.of(each["token"], numbered)
+        return each["row"].to_numpy().astype(np.int64), found["word"].to_numpy(), found["mark"].to_numpy()

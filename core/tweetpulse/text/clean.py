@@ -45,14 +45,14 @@ def masked(texts: pl.Series) -> pl.Series:
     )
 
 
+def as_read(text: pl.Expr) -> pl.Expr:
+    """The part of a text that a model reads. The rest of the cleaning is done to each word alone."""
+    return text.str.head(_MAX_CHARS).str.replace(r"^[Rr][Tt] @[A-Za-z0-9_İ]+:", "")
+
+
 def clean(texts: pl.Series, version: int = CLEANING_VERSION) -> pl.Series:
     """Lower-case, and hide which account or link is named. Negation, emoji and emoticons stay."""
-    text = (
-        lower(pl.col("text").str.head(_MAX_CHARS))
-        .str.replace(r"^rt @[a-z0-9_]+:", "")
-        .str.replace_all(LINK, "http")
-        .str.replace_all(_MENTION, "${1}@user")
-    )
+    text = lower(as_read(pl.col("text"))).str.replace_all(LINK, "http").str.replace_all(_MENTION, "${1}@user")
     if version >= 2:
         text = text.str.replace_all(_STRETCHED, _UNSTRETCHED)
     text = text.str.replace_many(emoji.AS_WORDS).str.replace_all(r"\s\s+|[^\S ]", " ").str.strip_chars()

@@ -34,4 +34,4 @@ def forms_of(word: str) -> list[str]:
 
 def family_of(ids: NDArray[Any]) -> NDArray[Any]:
     """For each term id, the first id of its family."""
-    return np.where(ids < FIRST_UNLISTED_ID, ids & -FAMILY_SIZE, ids)
+    return np.asarray(ids - (ids & FAMILY_SIZE - 1) * (ids < FIRST_UNLISTED_ID))

@@ -4,13 +4,13 @@ A lemma keeps its negation: `seviyorum` is `sevmek`, and `sevmiyorum` is `sevmem
 """
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
+from itertools import starmap
 from os.path import commonprefix
 
 import polars as pl
 
 from tweetpulse.text.clean import PLAIN_LETTERS
+from tweetpulse.text.memo import Memo
 from tweetpulse.text.tokens import spellings
 
 WORD, PLAIN, STEM, ENDING = "word", "plain", "stem", "ending"
@@ -21,15 +21,16 @@ COLUMNS = ("kind", "form", "spelling", "lemma")
 CAPITAL_I = "ɪ"
 """Stands for a capital I until the word is known: it is ı in `KAYIP` and i in `IPHONE`."""
 
-_PLAIN = str.maketrans(PLAIN_LETTERS | {CAPITAL_I: "i"})
-_REPEATS = re.compile(r"(.)\1+")
-_MOST_CACHED_WORDS = 200_000
+_PLAIN = PLAIN_LETTERS | {CAPITAL_I: "i"}
+_REPEATED = re.compile(r"(.)(?=\1)")
 _LONGEST_STEM = 20
 
 
 def plain_form(word: str) -> str:
     """Without Turkish letters or repeats, so that `çoook` and `cok` meet."""
-    return _REPEATS.sub(r"\1", word.translate(_PLAIN))
+    for letter, plain in _PLAIN.items():
+        word = word.replace(letter, plain)
+    return _REPEATED.sub("", word)
 
 
 def written_words(text: pl.Expr) -> pl.Expr:
@@ -44,46 +45,55 @@ class Lexicon:
             form, spelling, lemma = (rows.filter(kind=kind)[name].to_list() for name in COLUMNS[1:])
             return dict(zip(form, zip(spelling, lemma, strict=True), strict=True))
 
-        self._words, self._plain, self._stems, self._endings = map(entries, (WORD, PLAIN, STEM, ENDING))
-        self._look_up = lru_cache(_MOST_CACHED_WORDS)(self._find)
-        self._morphemes = lru_cache(_MOST_CACHED_WORDS)(lambda word: _split(*self._look_up(word)))
+        self._words, self._plain, self._stems, endings = map(entries, (WORD, PLAIN, STEM, ENDING))
+        self._groups_of_ending: dict[str, list[str]] = {}
+        for form in sorted(endings, key=lambda form: GROUPS.index(form[0])):
+            self._groups_of_ending.setdefault(form[1:], []).append(form[0])
+        self._known = Memo()
 
     def lemmas(self, texts: pl.Series) -> pl.Series:
         """The list of each text's lemmas. A tag counts as its word, and an unknown word stays as it is."""
         words = texts.to_frame("text").select(written_words(pl.col("text"))).to_series()
-        return _each(words, lambda word: self._look_up(word.removeprefix("#"))[1])
+        return self.lemmas_of(words.list.eval(pl.element().str.strip_prefix("#")))
 
     def lemmas_of(self, words: pl.Series) -> pl.Series:
-        return _each(words, lambda word: self._look_up(word)[1])
+        return self._each(words, "lemma")
 
     def morphemes_of(self, words: pl.Series) -> pl.Series:
         """Each word as its lemma and, after a space, the rest of it: `¬sevmemek iyorum`."""
-        return _each(words, self._morphemes)
+        return self._each(words, "morphemes")
 
     def known_morphemes(self) -> set[str]:
         return {_split(*entry) for entry in (*self._words.values(), *self._plain.values())}
 
-    def _find(self, word: str) -> tuple[str, str]:
-        plain = plain_form(word)
+    def _each(self, words: pl.Series, column: str) -> pl.Series:
+        def change(flat: pl.Series) -> pl.Series:
+            return self._known.of(flat, self._analyse)[column]
+
+        return words.list.eval(pl.element().map_batches(change, pl.String, is_elementwise=True))
+
+    def _analyse(self, words: pl.Series) -> pl.DataFrame:
+        listed = words.to_list()
+        # A word holds no line break, and the space keeps two breaks from being taken for a repeat.
+        plain = plain_form("\n ".join(listed)).split("\n ") if listed else []
+        found = list(map(self._find, listed, plain))
+        columns = {"lemma": [lemma for _, lemma in found], "morphemes": list(starmap(_split, found))}
+        return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+
+    def _find(self, word: str, plain: str) -> tuple[str, str]:
         if found := self._words.get(word.replace(CAPITAL_I, "ı")) or self._plain.get(plain):
             return found
         word = word.replace(CAPITAL_I, "i")
         # An unseen word may be a known stem and an ending seen on stems of its group.
         for cut in range(min(len(plain), _LONGEST_STEM), 1, -1):
-            for group in GROUPS:
-                if (stem := self._stems.get(group + plain[:cut])) and group + plain[cut:] in self._endings:
+            for group in self._groups_of_ending.get(plain[cut:], ()):
+                if stem := self._stems.get(group + plain[:cut]):
                     return word, stem[1]
         return word, word
 
 
 def _split(spelling: str, lemma: str) -> str:
-    shared = len(commonprefix([spelling, lemma]))  # noqa: RUF071 (words, not paths)
+    shared = len(lemma if spelling.startswith(lemma) else commonprefix([spelling, lemma]))  # noqa: RUF071
     # The mark also keeps a tokeniser from cutting `sevmemek` into the pieces of `sevmek`.
     mark = "¬" if lemma.endswith(("memek", "mamak")) else ""
     return f"{mark}{lemma} {spelling[shared:]}".rstrip()
-
-
-def _each(words: pl.Series, change: Callable[[str], str]) -> pl.Series:
-    distinct = words.explode().drop_nulls().unique()
-    changed = pl.Series([change(word) for word in distinct.to_list()], dtype=pl.String)
-    return words.list.eval(pl.element().replace_strict(distinct, changed, return_dtype=pl.String))

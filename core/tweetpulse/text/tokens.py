@@ -10,12 +10,14 @@ _EMOJI = r"\p{Extended_Pictographic}"
 # Delta's is Delta and Turkcell'in is Turkcell, but won't is not won, nor O'Hare O.
 SUFFIX = rf"({_LETTER}{_LETTER})'(?:[\p{{L}}--t]\p{{L}}*|t\p{{L}}+)"
 MAX_TERM_CHARS = 60
+# Normalising is slow, and changes no text of only Latin letters, punctuation and emoji.
+_MAY_COMPOSE = r"[^\x00-\u02ff\u2010-\u205e\u2600-\u27bf\ufe0f\x{1f000}-\x{1faff}]"
 
 
 def spellings(text: pl.Expr) -> pl.Expr:
     """The lower-case words, `#tags`, `@mentions` and emoji of each text, in order and without links."""
     return (
-        lower(text.str.normalize("NFC"))
+        lower(pl.coalesce(pl.when(text.str.contains(_MAY_COMPOSE)).then(text).str.normalize("NFC"), text))
         .str.replace_all(LINK, " ")
         .str.replace_all(SUFFIX, "${1}")
         .str.extract_all(f"{_WORD}|{_EMOJI}")

@@ -1,6 +1,7 @@
 """Which posts of a batch a query matches. `store.finding` asks the index the same question."""
 
 import string
+from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
 from operator import and_, or_
 
@@ -19,8 +20,9 @@ TURKISH = "tr"
 class Matcher:
     """For posts with `text` or `tokens`, a settled `lang`, and whichever other columns a query asks about."""
 
-    def __init__(self, posts: pl.DataFrame) -> None:
-        self._posts = posts
+    def __init__(self, posts: pl.DataFrame, only: Sequence[Query] | None = None) -> None:
+        """Given the `only` queries that it will be asked, it looks through the tokens just once."""
+        self._posts, self._only = posts, only
 
     def matches(self, query: Query) -> Mask:
         match query:
@@ -33,7 +35,9 @@ class Matcher:
             case Language(code):
                 return self._where(pl.col("lang") == code)
             case Delivered(mark):
-                return self._where(pl.col("delivered_for").str.split(" ").list.contains(mark))
+                return self._where(
+                    (" " + pl.col("delivered_for") + " ").str.contains(f" {mark} ", literal=True)
+                )
             case Not(part):
                 return ~self.matches(part)
             case And(parts):
@@ -46,19 +50,21 @@ class Matcher:
 
     @cached_property
     def _tokens(self) -> pl.DataFrame:
-        """Every token in order, with its post's `row`."""
+        """The tokens in order, each with its post's `row` and a `place` that leaps between posts."""
         split = pl.col("tokens") if "tokens" in self._posts.columns else tokens(pl.col("text"))
         rows = self._posts.select(token=split, turkish=pl.col("lang") == TURKISH).with_row_index("row")
-        return rows.explode("token").with_columns(bare=pl.col("token").str.strip_prefix("#"))
+        each = rows.explode("token").with_columns(place=pl.int_range(pl.len()) + pl.col("row"))
+        if self._only is not None:
+            starts = {start_of_forms(word) or word.token for query in self._only for word in _words(query)}
+            each = each.filter(pl.col("token").str.contains_any(list(starts)))
+        return each.with_columns(bare=pl.col("token").str.strip_prefix("#"))
 
     def _holding(self, words: tuple[Word, ...]) -> Mask:
-        rows = self._tokens["row"].to_numpy()
-        starts = self._places(words[0])
+        places, starts = self._tokens["place"].to_numpy(), self._places(words[0])
         for step, word in enumerate(words[1:], 1):
-            starts = starts[np.isin(starts + step, self._places(word))]
-            starts = starts[rows[starts] == rows[starts + step]]
+            starts = starts[np.isin(places[starts] + step, places[self._places(word)])]
         held = np.zeros(self._posts.height, np.bool_)
-        held[rows[starts]] = True
+        held[self._tokens["row"].to_numpy()[starts]] = True
         return held
 
     def _places(self, word: Word) -> NDArray[np.int64]:
@@ -72,3 +78,12 @@ class Matcher:
             if known.in_turkish:
                 found |= token.is_in(known.in_turkish) & self._tokens["turkish"]
         return found.arg_true().to_numpy().astype(np.int64)
+
+
+def _words(query: Query) -> Iterator[Word]:
+    if isinstance(query, Phrase):
+        yield from query.words
+    for part in (
+        query.parts if isinstance(query, And | Or) else [query.part] if isinstance(query, Not) else ()
+    ):
+        yield from _words(part)

@@ -27,7 +27,7 @@ _INCIDENTS_SHOWN = 3
 
 def overview(connection: sa.Connection, view: View, found: Sequence[Incident], now: int) -> Parts:
     chosen, say = view.chosen(connection), view.say
-    counts, labels, words = label_counts(chosen), labels_in_use(connection), WordCounts(chosen)
+    words, counts, labels = WordCounts(chosen), label_counts(chosen), labels_in_use(connection)
     parts = {
         "net": _net(chosen, counts, view),
         "shares": _shares(counts, labels, view),

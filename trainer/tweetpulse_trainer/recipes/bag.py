@@ -51,42 +51,25 @@ class Bag:
         return self._weighted(self._counts(tokens))
 
     def add_features(self, graph: Graph) -> tuple[str, str]:
-        """For each phrase of a text: its column plus one (0 for none), and how often the text has it."""
-        op = graph.op
-        digits = op("Add", op("Cast", IDS, to=INT64), [1])
-        keys = [digits]
-        for size in self._sizes[1:]:
-            shorter = op("Slice", keys[-1], [0], [-1], [1])
-            keys.append(
-                op(
-                    "Add",
-                    op("Mul", shorter, [_BASE]),
-                    op("Slice", digits, [size - 1], [_TO_THE_END], [1]),
-                )
-            )
-        features = op(
-            "LabelEncoder",
-            op("Concat", *keys, axis=1),
-            domain="ai.onnx.ml",
-            keys_int64s=self._keys.tolist(),
-            values_int64s=list(range(1, len(self._keys) + 1)),
-            default_int64=0,
-        )
-        same = op("Equal", op("Unsqueeze", features, [1]), op("Unsqueeze", features, [2]))
-        return features, op("ReduceSum", op("Cast", same, to=FLOAT), [2])
+        return add_features(graph, self._keys, len(self._sizes))
 
     def add_product(self, graph: Graph, kernel: NDArray[Any], bias: NDArray[Any]) -> str:
         """`matrix(tokens) @ kernel + bias`, as a sum over the phrases present."""
         op = graph.op
         features, repeats = self.add_features(graph)
-        rows = graph.look_up(with_empty_row(kernel), features)
-        if self._weighting == "presence":
-            rows = op("Div", rows, repeats)
-        elif self._weighting == "tfidf":
-            idf = op("Gather", with_empty_row(self._tfidf.idf_[:, None].astype(np.float32)), features)
-            length = op("Sqrt", op("ReduceSum", op("Mul", op("Mul", idf, idf), repeats), [1]))
-            rows = op("Mul", rows, op("Div", idf, op("Max", length, 1e-9)))
-        return op("Add", op("ReduceSum", rows, [1], keepdims=0), bias.astype(np.float32))
+        if self._weighting == "tfidf":
+            sums = add_tfidf(
+                graph, features, repeats, with_empty_row(kernel), with_empty_row(self._tfidf.idf_[:, None])
+            )
+        else:
+            rows = graph.look_up(with_empty_row(kernel), features)
+            sums = op(
+                "ReduceSum",
+                op("Div", rows, repeats) if self._weighting == "presence" else rows,
+                [1],
+                keepdims=0,
+            )
+        return op("Add", sums, bias.astype(np.float32))
 
     def _phrases(self, tokens: TokenIds, size: int) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
         """At which tokens a phrase of `size` known words starts, and the keys of those phrases."""
@@ -119,6 +102,41 @@ class Bag:
         if self._weighting == "tfidf":
             return self._tfidf.transform(counts, copy=False)
         return counts.sign() if self._weighting == "presence" else counts
+
+
+def add_features(graph: Graph, known: NDArray[np.int64], longest: int) -> tuple[str, str]:
+    """For each phrase of a text: its place in `known` plus one (0 for none), and how often it comes."""
+    op = graph.op
+    keys = digits = op("Add", op("Cast", IDS, to=INT64), [1])
+    sizes = np.searchsorted(_BASE ** np.arange(longest), known, side="right")
+    features, repeats = [], []
+    # Each size is looked up and compared apart, which is a third of the work of doing all at once.
+    for size in range(1, longest + 1):
+        if size > 1:
+            shorter = op("Mul", op("Slice", keys, [0], [-1], [1]), [_BASE])
+            keys = op("Add", shorter, op("Slice", digits, [size - 1], [_TO_THE_END], [1]))
+        places = np.flatnonzero(sizes == size)
+        table = {"keys_int64s": [0, *known[places].tolist()], "values_int64s": [0, *(places + 1).tolist()]}
+        features.append(op("LabelEncoder", keys, domain="ai.onnx.ml", default_int64=0, **table))
+        narrow = op("Cast", features[-1], to=FLOAT)
+        same = op("Equal", op("Unsqueeze", narrow, [1]), op("Unsqueeze", narrow, [2]))
+        repeats.append(op("ReduceSum", op("Cast", same, to=FLOAT), [2]))
+    return op("Concat", *features, axis=1), op("Concat", *repeats, axis=1)
+
+
+def add_tfidf(graph: Graph, features: str, repeats: str, kernel: NDArray[Any], idf: NDArray[Any]) -> str:
+    """The product with a text's TF-IDF vector of length one."""
+    op, classes = graph.op, kernel.shape[1]
+    # One table, and sums as matrix products, since looking up and summing short rows is slow.
+    table = op("Cast", kernel.astype(np.float16), to=FLOAT), idf.astype(np.float32)
+    rows = op("Gather", op("Mul", op("Concat", *table, axis=1), table[1]), features)
+    weights = op("Transpose", repeats, perm=[0, 2, 1])
+    sums = op("MatMul", op("Concat", op("Sign", weights), weights, axis=1), rows)
+    product, squares = (
+        op("Slice", sums, starts, ends, [1, 2])
+        for starts, ends in (([0, 0], [1, classes]), ([1, classes], [2, classes + 1]))
+    )
+    return op("Squeeze", op("Div", product, op("Max", op("Sqrt", squares), 1e-9)), [1])
 
 
 def with_empty_row(table: NDArray[Any]) -> NDArray[Any]:

@@ -69,3 +69,7 @@ def upgrade() -> None:
             "USING gin (array_to_tsvector(array_remove(string_to_array(tokens, ' '), '')))"
         )
         op.execute('ALTER TABLE terms ALTER term TYPE TEXT COLLATE "C"')
+    else:
+        # A batch becomes one part of the index, and parts are merged less often.
+        settings = "('hashsize', 32000000), ('automerge', 12), ('crisismerge', 48)"
+        op.execute(f"INSERT INTO post_search (post_search, rank) VALUES {settings}")

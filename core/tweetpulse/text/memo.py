@@ -1,0 +1,42 @@
+"""Work on strings that is done once for each distinct one, however many batches it turns up in."""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+_MOST_KEPT = 600_000
+
+
+class Memo:
+    """Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._start()
+
+    def of(self, strings: pl.Series, work: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+        """A row for each string, null taken as empty. `work` makes the rows of those not seen before."""
+        with self._lock:
+            if self._results.height > _MOST_KEPT:
+                self._start()
+            # Polars numbers each string for as long as one series of its categories is alive.
+            strings = strings.fill_null("")
+            codes = strings.cast(self._alive.dtype).to_physical().to_numpy()
+            if len(codes) and codes.max() >= len(self._rows):
+                self._rows = np.pad(self._rows, (0, codes.max() + 1), constant_values=-1)
+            unseen = np.flatnonzero(self._rows[codes] < 0)
+            new, firsts = np.unique(codes[unseen], return_index=True)
+            if len(new) or not self._results.width:
+                results = work(strings.gather(unseen[firsts]))
+                self._rows[new] = np.arange(len(new)) + self._results.height
+                self._results = (
+                    pl.concat([self._results, results], rechunk=True) if self._results.width else results
+                )
+            return self._results[self._rows[codes]]
+
+    def _start(self) -> None:
+        self._alive = pl.Series([""], dtype=pl.Categorical(pl.Categories.random()))
+        self._rows = np.zeros(0, np.int64)
+        self._results = pl.DataFrame()
