@@ -1,4 +1,5 @@
-# Put archives in ./archives, run `docker compose up --build`, and open http://127.0.0.1:8050.
+# Put archives in ./archives and TWEETPULSE_PASSWORD=... in .env, run `docker compose up --build`,
+# and open http://127.0.0.1:8050.
 # Kafka and PostgreSQL ask for no password, so they are on an internal network and publish no port.
 name: tweetpulse
 
@@ -6,7 +7,7 @@ x-part: &part
   build: .
   init: true
   networks: [backend]
-  environment:
+  environment: &environment
     TWEETPULSE_DB: postgresql://tweetpulse@postgres:5432/tweetpulse
     TWEETPULSE_KAFKA: kafka:9092
 
@@ -55,7 +56,7 @@ services:
     depends_on:
       kafka: { condition: service_healthy }
 
-  # A processor exits when it cannot work, and is started again; the page shows when none is running.
+  # A processor waits out an outage. One that dies is started again, and the page shows when none is running.
   processor:
     <<: *part
     command: [process]
@@ -69,6 +70,11 @@ services:
   dashboard:
     <<: *part
     command: [dashboard, --host, 0.0.0.0, --port, "8050", --no-browser]
+    # Without a password it refuses to start, and says so.
+    environment:
+      <<: *environment
+      TWEETPULSE_PASSWORD: ${TWEETPULSE_PASSWORD:-}
+      TWEETPULSE_API_TOKEN: ${TWEETPULSE_API_TOKEN:-}
     restart: unless-stopped
     networks: [backend, page]
     ports: ["127.0.0.1:8050:8050"]

@@ -1,11 +1,10 @@
-"""How fast each archive format is decoded into batches, from made-up posts. Prints a Markdown table.
+"""How fast each archive format is decoded into batches, from made-up posts.
 
-`formats.py [POSTS]`. Nothing is scored or stored, and each figure is the best of three runs.
+Nothing is scored or stored, and each figure is the best of three runs.
 """
 
 import csv
 import json
-import sys
 import tempfile
 import threading
 import time
@@ -15,6 +14,7 @@ from types import SimpleNamespace
 
 import polars as pl
 import xlsxwriter
+from timing import Row
 
 from tweetpulse.instants import DAY
 from tweetpulse_ingest.archive import Archive
@@ -163,17 +163,15 @@ def seconds_to_decode(path, count):
     return time.perf_counter() - began
 
 
-def main(count):
+def rows(_bench, count=30_000):
     posts = list(made_up(count))
-    print("| Format | Bytes a post | Posts/s | MB/s |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for name, write in FORMATS.items():
             write(path := Path(folder, name), posts)
             seconds, size = min(seconds_to_decode(path, count) for _ in range(3)), path.stat().st_size
-            rate = round(count / seconds, -3)
-            print(f"| {name} | {size // count:,} | {rate:,.0f} | {size / seconds / 1e6:.0f} |")
+            yield Row(
+                f"Decoding {name}",
+                count,
+                f"{round(count / seconds, -3):,.0f} posts/s, {size / seconds / 1e6:.0f} MB/s",
+            )
             path.unlink()
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 50_000)

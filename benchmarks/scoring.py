@@ -1,56 +1,55 @@
-"""Time text to label beside VADER, in one run: `taskset -c 0 scoring.py ENGLISH_FILE TURKISH_FILE`.
-
-Nothing is tagged, so identifying the language is timed too. Each round has a newly loaded model.
-"""
+"""Text to label beside VADER: the command as a whole process, and the Python API once loaded."""
 
 import statistics
 import sys
-import time
+from functools import partial
 
-import polars as pl
+from timing import TWEETPULSE, Row, median, rate, seconds_of, timed
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from tweetpulse.model.folder import default_models, shipped_lemmas, shipped_model
-from tweetpulse.model.scorer import Scorer
-from tweetpulse.text.lemmas import Lexicon
-from tweetpulse_trainer.examples import Reader
+import tweetpulse
 
-ROUNDS, BATCH = 5, 5000
-
-
-def vader():
-    analyser = SentimentIntensityAnalyzer()
-    return lambda texts: [analyser.polarity_scores(text) for text in texts]
-
-
-def ours(*chosen):
-    scorer = Scorer(default_models(chosen))
-    return lambda texts: scorer.score(texts.to_frame("text").with_columns(lang=pl.lit(None, pl.String)))
+LISTED, SINGLY = 12_000, 500
+_VADER = """
+import json, sys
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+scores = SentimentIntensityAnalyzer().polarity_scores
+for line in open(sys.argv[1], encoding="utf-8"):
+    print(json.dumps(scores(json.loads(line)["text"])))
+"""
 
 
-def rate(work, texts):
-    work(pl.Series(["Loading happens with the first post", "Yükleme ilk gönderiyle başlıyor"]))
-    started = time.perf_counter()
-    for first in range(0, len(texts), BATCH):
-        work(texts.slice(first, BATCH))
-    return len(texts) / (time.perf_counter() - started)
+def rows(bench):
+    for count in (200_000, 10_000):
+        file = bench.en.write(bench.folder / "en.jsonl", count)
+        pairs = [
+            (timed(sys.executable, "-c", _VADER, file), timed(TWEETPULSE, "score", file))
+            for _ in range(bench.rounds)
+        ]
+        ratio = statistics.median(theirs.seconds / ours.seconds for theirs, ours in pairs)
+        yield rate("`score`", count, median([ours for _, ours in pairs]), f", **{ratio:.2f}x** VADER")
 
-
-def main(*files):
-    english, turkish = (Reader().texts(file).unique(maintain_order=True) for file in files)
-    cases = {
-        "VADER": (vader, english),
-        "`fast`, English": (ours, english),
-        "`accurate`": (lambda: ours(shipped_model("en", "accurate")), english.sample(2000, seed=0)),
-        "`fast`, Turkish": (ours, turkish),
-        "Turkish lemmas alone": (lambda: Lexicon(shipped_lemmas("tr")).lemmas, turkish),
-    }
-    rounds = [{name: rate(load(), texts) for name, (load, texts) in cases.items()} for _ in range(ROUNDS)]
-    rates = {name: statistics.median(each[name] for each in rounds) for name in cases}
-    print("| Text to label | Posts/s | Against VADER |\n|---|---|---|")
-    for name, found in rates.items():
-        print(f"| {name} | {found:,.0f} | {found / rates['VADER']:.2f}x |")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    vader = SentimentIntensityAnalyzer().polarity_scores
+    for name, texts, size, options in (
+        ("English", bench.en, LISTED, {}),
+        ("English, `lang` given", bench.en, LISTED, {"lang": "en"}),
+        ("Turkish", bench.tr, LISTED, {}),
+        ("`accurate`", bench.en, LISTED // 12, {"model": "accurate"}),
+    ):
+        tweetpulse.score(texts.real.tail(50), **options)
+        ours, theirs = [], []
+        for turn in range(bench.rounds):  # Each on texts that it has not seen.
+            ours.append(
+                seconds_of(
+                    partial(tweetpulse.score, texts.real.slice(turn * size, size).to_list(), **options)
+                )
+            )
+            english = bench.en.real.slice(turn * size, size).to_list()
+            theirs.append(seconds_of(lambda english=english: list(map(vader, english))))
+        ratio = statistics.median(a / b for a, b in zip(theirs, ours, strict=True))
+        one = statistics.median(
+            seconds_of(partial(tweetpulse.score_one, text, **options)) for text in texts.real.tail(SINGLY)
+        )
+        pace = f"{round(size / statistics.median(ours), -1):,.0f} posts/s"
+        result = f"{pace}, **{ratio:.2f}x** VADER; one text {one * 1000:.2f} ms"
+        yield Row(f"Python `score`, {name}", size, result)

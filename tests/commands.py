@@ -45,6 +45,7 @@ def address_of(started):
     return next(found[0] for line in started.stderr if (found := re.search(r"http://\S+", line)))
 
 
-def get_json(url):
-    with urllib.request.urlopen(url, timeout=30) as response:
+def get_json(url, token=None):
+    request = urllib.request.Request(url, headers={"Authorization": f"Bearer {token}"} if token else {})
+    with urllib.request.urlopen(request, timeout=30) as response:
         return json.load(response)

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.commands import Commands
 from tests.services import KAFKA, POSTGRESQL, need_port
+from tests.webhook import webhook
 from tweetpulse.model.folder import default_models
 from tweetpulse.model.scorer import Scorer
 from tweetpulse.store.database import Store
@@ -42,7 +43,9 @@ def postgresql():
     name = f"test_{uuid.uuid4().hex}"
     with psycopg.connect(POSTGRESQL + "tweetpulse", autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name}")
-        yield POSTGRESQL + name
+    yield POSTGRESQL + name
+    # On a new connection, since a test may have restarted the server.
+    with psycopg.connect(POSTGRESQL + "tweetpulse", autocommit=True) as admin:
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
@@ -73,3 +76,15 @@ def on_kafka(topic):
 def tweetpulse():
     with closing(Commands()) as commands:
         yield commands
+
+
+@pytest.fixture
+def hook():
+    with webhook() as server:
+        yield server
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--faults", type=int, help="how many faults each deployment meets (default: one of each kind)"
+    )

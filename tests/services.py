@@ -11,7 +11,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 KAFKA = "127.0.0.1:19092"
 SECURE_KAFKA = "127.0.0.1:19094"
-KAFKA_CERTIFICATE = Path(tempfile.gettempdir()) / f"tweetpulse-services-{os.geteuid()}/kafka/broker.pem"
+STATE = Path(tempfile.gettempdir()) / f"tweetpulse-services-{os.geteuid()}"
+KAFKA_CERTIFICATE = STATE / "kafka/broker.pem"
 POSTGRESQL = "postgresql://tweetpulse@127.0.0.1:15432/"
 
 

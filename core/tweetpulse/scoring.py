@@ -48,7 +48,10 @@ def score(
 
 
 def score_one(text: str, *, lang: str | None = None, model: str | Path = "fast") -> Score:
-    return Score(*score([text], lang=lang, model=model).row(0))
+    if not (isinstance(text, str) and text.strip() and text.encode(errors="replace").decode() == text):
+        return Score(*score([text], lang=lang, model=model).row(0))
+    found, label, probabilities = _scorer(str(model)).score_text(text, lang)
+    return Score(found, label, *probabilities)
 
 
 @cache

@@ -104,6 +104,8 @@ def test_the_compose_files_own_commands_work(tweetpulse, topic, postgresql, tmp_
         "/archives": "archives",
         "0.0.0.0": "127.0.0.1",
         "8050": str(free_port()),
+        "${TWEETPULSE_PASSWORD:-}": "made-up password",
+        "${TWEETPULSE_API_TOKEN:-}": "made-up-token",
     }.items():
         assert inside in text
         text = text.replace(inside, outside)
@@ -118,7 +120,7 @@ def test_the_compose_files_own_commands_work(tweetpulse, topic, postgresql, tmp_
     processors = [start("processor") for _ in range(services["processor"]["deploy"]["replicas"])]
     ingestor, url = start("ingestor"), address_of(start("dashboard"))
     assert ingestor.wait(120) == 0
-    eventually(lambda: get_json(url + "api/summary")["posts"] == 3000)
+    eventually(lambda: get_json(url + "api/summary", token="made-up-token")["posts"] == 3000)
     subprocess.run([sys.executable, *services["dashboard"]["healthcheck"]["test"][2:]], check=True)
     for processor in processors:
         assert processor.stderr.readline().startswith("Storing")

@@ -3,13 +3,18 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.made_up import HAPPY, NOON, TURKISH
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.instants import HOUR
+from tweetpulse.model.classifier import Classifier
 from tweetpulse.model.folder import SHIPPED, ModelFolder, default_models, shipped_model
+from tweetpulse.model.language import LanguageIdentifier
 from tweetpulse.model.scorer import Scorer
 from tweetpulse_ingest.demo.stream import Demo
 
@@ -73,3 +78,39 @@ def test_a_folder_that_does_not_state_its_versions_is_refused(version):
     metadata = {name: value for name, value in json.loads(files["model.json"]).items() if name != version}
     with pytest.raises(TweetpulseError, match="damaged"):
         ModelFolder.of({**files, "model.json": json.dumps(metadata).encode()}, "model")
+
+
+PIECES = [
+    "RT @a:",
+    "http://x.y",
+    "@İa",
+    "sooo",
+    "goood",
+    "😡",
+    "👍🏽",
+    "Turkcell'in",
+    "won't",
+    "ΟΔΟΣ",
+    "KAYIP",
+    "#çoook",
+    " ",
+    " ",
+    "\n",
+    "\x1c",
+    "\xa0",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), min_size=2, max_size=4))
+def test_a_text_alone_gets_the_tokens_and_the_language_it_gets_in_a_batch(classifiers, texts):
+    for encoder in (classifier.encoder for classifier in classifiers):
+        alone = [encoder.encode(pl.Series([text])).ids.tolist() for text in texts]
+        together = encoder.encode(pl.Series(texts))
+        assert [some.tolist() for some in np.split(together.ids, together.starts[1:])] == alone
+    identify = LanguageIdentifier().identify
+    assert identify(pl.Series(texts)).to_list() == [identify(pl.Series([text])).item() for text in texts]
+
+
+@pytest.fixture(scope="module")
+def classifiers():
+    return [Classifier(model) for model in (*default_models().values(), shipped_model("en", "accurate"))]

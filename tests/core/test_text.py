@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from tweetpulse.text.clean import clean, unescape
-from tweetpulse.text.tokens import terms, tokens
+from tweetpulse.text.tokens import tokens
 
 
 @pytest.mark.parametrize(
@@ -38,8 +38,6 @@ def test_tokens(text, expected):
     assert pl.select(tokens(pl.lit(text))).item().to_list() == expected
 
 
-def test_a_post_holds_each_term_once_and_no_mentions_or_numbers():
-    posts = pl.DataFrame({"text": ["late #Late LATE @late 2024 x 5g", "!!!"]})
-    assert sorted(
-        terms(posts.select(lemmas=pl.lit(None, pl.String), tokens=tokens(pl.col("text")))).rows()
-    ) == [(0, "5g"), (0, "late")]
+def test_mentions_numbers_and_single_letters_are_no_words():
+    words = pl.select(as_word(tokens(pl.lit("#Late @late 2024 x 5g")).explode()).drop_nulls())
+    assert words.to_series().to_list() == ["late", "5g"]

@@ -1,9 +1,7 @@
 """The rules on made-up fortnights, and their delivery to a webhook on loopback."""
 
 import json
-import threading
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -45,6 +43,7 @@ def test_sixty_complaints_at_night_give_one_prompt_alert_and_explain_names_them(
         True,
         True,
     )
+    print(f"alert after {(alert.at - night) // MINUTE} minutes; {len(found) - 1} false")
     assert len(found) <= 2
     assert "luggage" in database.explain(topic="acme", **times(Window(night, night + HOUR))).drivers[0].name
 
@@ -74,27 +73,6 @@ def test_a_source_that_brings_nothing_is_silent_and_its_return_is_no_surge(datab
     )
     ((kind, at, closed_at),) = [(i.kind, i.at, i.closed_at) for i in database.incidents()]
     assert (kind, at // HOUR * HOUR, closed_at // HOUR * HOUR) == ("silent", hole + HOUR, hole + 6 * HOUR)
-
-
-class Hook(BaseHTTPRequestHandler):
-    def do_POST(self):
-        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.taken += [] if self.server.failing else [message]
-        self.send_response(500 if self.server.failing else 200)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def hook():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hook) as server:
-        server.taken, server.failing = [], False
-        server.url = f"json://127.0.0.1:{server.server_port}/s3cret-path?overflow=upstream"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server
-        server.shutdown()
 
 
 class Processors:

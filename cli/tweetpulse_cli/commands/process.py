@@ -23,22 +23,22 @@ log = logging.getLogger(__name__)
 def execute(arguments: Namespace) -> None:
     kafka, models, alerting = kafka_from(arguments), models_from(arguments), alerting_from(arguments)
     tracked = tracked_from(arguments)
+    stop = stop_on_signal()
+    patience = Patience(stop.is_set, JOB_SECONDS if arguments.until_idle else math.inf)
     with closing(Store(arguments.db)) as store:
 
         def stored_positions() -> dict[str, int]:
             with store.reading() as connection:
                 return cursors.positions(connection)
 
-        scorer = Scorer(settle_models(store, models))
-        save_topics(store, with_own_accounts(store, tracked))
+        scorer = Scorer(patience.trying(lambda: settle_models(store, models)))
+        patience.trying(lambda: save_topics(store, with_own_accounts(store, tracked)))
         group = arguments.kafka_group or f"tweetpulse-{store.id}"
         with (
             closing(KafkaSubscription(kafka, group, stored_positions)) as subscription,
             chores(store, alerting(store)),
         ):
-            stop = stop_on_signal()
             log.info("Storing %s in %s.", kafka.topic, store.name)
-            patience = Patience(stop.is_set, JOB_SECONDS if arguments.until_idle else math.inf)
             handled = process(
                 subscription,
                 scorer,

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from tweetpulse.model.folder import Form
-from tweetpulse.text.clean import CLEANING_VERSION, as_read, clean, masked
+from tweetpulse.text.clean import CLEANING_VERSION, as_read, cleaned, masked
 from tweetpulse.text.lemmas import Lexicon
 from tweetpulse.text.memo import Memo
+from tweetpulse.text.single import transformed
 from tweetpulse.text.tokens import SUFFIX
 
 _WORD_OR_MARK = r"@user|[:;]-?[()]|[\p{L}\p{N}]+(?:'\p{L}+)?|\S"
@@ -49,13 +50,17 @@ def prepared(
     """The text that a tokeniser is handed."""
     if form == "original":
         return masked(texts)
-    cleaned = clean(texts, cleaning_version)
+    text = partial(cleaned, version=cleaning_version)
     if form == "cleaned":
-        return " " + cleaned  # The space gives the first word the id it has inside a sentence.
+        # The space gives the first word the id it has inside a sentence.
+        return transformed(texts, lambda raw: " " + text(raw))
     if form == "words" or lexicon is None:
-        return cleaned.str.extract_all(_WORD_OR_MARK).list.join(" ")
-    words = cleaned.str.replace_all(SUFFIX, "${1}").str.extract_all(_WORD_OR_MARK)
-    return (lexicon.lemmas_of(words) if form == "lemmas" else lexicon.morphemes_of(words)).list.join(" ")
+        return transformed(texts, lambda raw: text(raw).str.extract_all(_WORD_OR_MARK).list.join(" "))
+    words = transformed(
+        texts, lambda raw: text(raw).str.replace_all(SUFFIX, "${1}").str.extract_all(_WORD_OR_MARK)
+    )
+    analysed = lexicon.lemmas_of(words) if form == "lemmas" else lexicon.morphemes_of(words)
+    return transformed(analysed, lambda parts: parts.list.join(" "))
 
 
 class Encoder:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tweetpulse.model.folder import SHIPPED
 from tweetpulse.text.clean import LINK, lower
+from tweetpulse.text.single import transformed
 
 OTHER = "und"
 CLASSES = ("en", "tr", OTHER)
@@ -29,16 +30,18 @@ def usable_tag(tag: pl.Expr) -> pl.Expr:
 
 def features(texts: pl.Series) -> tuple[list[NDArray[np.intp]], NDArray[np.intp]]:
     """For each gram size, the hashed gram at each byte of the joined texts; and where each text starts."""
-    letters = (
-        lower(pl.col("text").str.head(_MAX_CHARS))
-        .str.replace_all(rf"^rt |{LINK}|[@#]\w+", " ")
-        .str.extract_all(r"[\p{L}']+")
-        .list.join(" ")
-    )
-    # The NUL bytes keep any gram from reaching into the next text.
-    padded = texts.to_frame("text").select(" " + letters + " " + "\0" * (max(_GRAM_BYTES) - 2)).to_series()
-    sizes = padded.str.len_bytes().to_numpy().astype(np.intp)
-    data = padded.str.join("").item().encode() + b" " + bytes(8)
+
+    def letters(text: pl.Expr) -> pl.Expr:
+        words = (
+            lower(text.str.head(_MAX_CHARS))
+            .str.replace_all(rf"^rt |{LINK}|[@#]\w+", " ")
+            .str.extract_all(r"[\p{L}']+")
+        )
+        # The NUL bytes keep any gram from reaching into the next text.
+        return " " + words.list.join(" ") + (" " + "\0" * (max(_GRAM_BYTES) - 2))
+
+    padded = list(map(str.encode, transformed(texts, letters).to_list()))
+    sizes, data = np.fromiter(map(len, padded), np.intp), b"".join(padded) + b" " + bytes(8)
     windows = np.ndarray((int(sizes.sum()),), "<u8", data, strides=(1,)).copy()
     hashed = []
     for size in _GRAM_BYTES:
@@ -67,4 +70,4 @@ class LanguageIdentifier:
         best = np.argmax([np.zeros_like(starts), *leads], axis=0)
         # A post of only emoji, tags or links is in no language, and the English model reads those.
         best[np.diff(starts, append=len(hashed[0])) == max(_GRAM_BYTES)] = 0
-        return pl.Series("lang", CLASSES).gather(best)
+        return pl.Series("lang", [CLASSES[place] for place in best.tolist()], pl.String)

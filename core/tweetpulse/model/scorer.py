@@ -1,7 +1,7 @@
 """Posts in, language, label and probabilities out."""
 
 from collections.abc import Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,9 @@ import polars as pl
 from tweetpulse.labels import LABELS, SCORED, UNSCORED
 from tweetpulse.model.classifier import Classifier
 from tweetpulse.model.folder import ModelFolder, names_of
-from tweetpulse.model.language import LanguageIdentifier
+from tweetpulse.model.language import LanguageIdentifier, usable_tag
+
+_DIGITS = 4
 
 
 class Scorer:
@@ -36,12 +38,21 @@ class Scorer:
             if len(rows := (langs == lang).arg_true().to_numpy()):
                 probabilities[rows] = self._classifier(lang).probabilities(texts.gather(rows))
                 labels[rows] = probabilities[rows].argmax(axis=1)
-        columns = zip(SCORED, probabilities.round(4).T, strict=True)
+        columns = zip(SCORED, probabilities.round(_DIGITS).T, strict=True)
         return posts.with_columns(
             langs.alias("lang"),
             pl.Series("label", LABELS).gather(labels),
             *(pl.Series(name, column, nan_to_null=True) for name, column in columns),
         )
+
+    def score_text(self, text: str, tag: str | None) -> tuple[str, str, list[float | None]]:
+        """The language, label and probabilities that `score` gives one post, without the cost of a frame."""
+        texts = pl.Series([text], dtype=pl.String)
+        lang = (tag and _usable(tag)) or self._identifier.identify(texts)[0]
+        if lang not in self._models:
+            return lang, UNSCORED, [None] * len(SCORED)
+        probabilities = self._classifier(lang).probabilities(texts)[0].astype(np.float64)
+        return lang, SCORED[probabilities.argmax()], probabilities.round(_DIGITS).tolist()
 
     def lemmas(self, scored: pl.DataFrame) -> pl.Series:
         """Each post's lemmas with spaces between, or null if its language's model has no table of them."""
@@ -51,3 +62,9 @@ class Scorer:
             if len(rows) and (lexicon := self._classifier(lang).lexicon):
                 lemmas = lemmas.scatter(rows, lexicon.lemmas(scored["text"].gather(rows)).list.join(" "))
         return lemmas
+
+
+@lru_cache
+def _usable(tag: str) -> str | None:
+    usable: str | None = pl.select(usable_tag(pl.lit(tag))).item()
+    return usable

@@ -84,7 +84,9 @@ class Store:
             remedy = "its folder can be written and has room" if self._sqlite else "the server is running"
             raise Unavailable(
                 f"Cannot use the database {self.name} ({cause}); check --db, and that {remedy}.",
-                passing=isinstance(original, driver.OperationalError | driver.InterfaceError)
+                passing=isinstance(
+                    original, driver.OperationalError | driver.InterfaceError | driver.InternalError
+                )
                 and getattr(original, "sqlite_errorname", "") != "SQLITE_ERROR",
             ) from None
 

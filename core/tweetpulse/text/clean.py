@@ -3,6 +3,7 @@
 import polars as pl
 
 from tweetpulse.text import emoji
+from tweetpulse.text.single import transformed
 
 CLEANING_VERSION = 2
 """Raised whenever `clean` changes, since a model is right only for the cleaning it was trained on."""
@@ -51,9 +52,12 @@ def as_read(text: pl.Expr) -> pl.Expr:
 
 
 def clean(texts: pl.Series, version: int = CLEANING_VERSION) -> pl.Series:
+    return transformed(texts, lambda text: cleaned(text, version))
+
+
+def cleaned(text: pl.Expr, version: int) -> pl.Expr:
     """Lower-case, and hide which account or link is named. Negation, emoji and emoticons stay."""
-    text = lower(as_read(pl.col("text"))).str.replace_all(LINK, "http").str.replace_all(_MENTION, "${1}@user")
+    text = lower(as_read(text)).str.replace_all(LINK, "http").str.replace_all(_MENTION, "${1}@user")
     if version >= 2:
         text = text.str.replace_all(_STRETCHED, _UNSTRETCHED)
-    text = text.str.replace_many(emoji.AS_WORDS).str.replace_all(r"\s\s+|[^\S ]", " ").str.strip_chars()
-    return texts.to_frame("text").select(text).to_series()
+    return text.str.replace_many(emoji.AS_WORDS).str.replace_all(r"\s\s+|[^\S ]", " ").str.strip_chars()

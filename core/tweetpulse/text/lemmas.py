@@ -23,6 +23,7 @@ CAPITAL_I = "ɪ"
 
 _PLAIN = PLAIN_LETTERS | {CAPITAL_I: "i"}
 _REPEATED = re.compile(r"(.)(?=\1)")
+_ANALYSIS = {"lemma": pl.String, "morphemes": pl.String}
 _LONGEST_STEM = 20
 
 
@@ -68,17 +69,19 @@ class Lexicon:
 
     def _each(self, words: pl.Series, column: str) -> pl.Series:
         def change(flat: pl.Series) -> pl.Series:
-            return self._known.of(flat, self._analyse)[column]
+            return self._known.of(flat, lambda new: pl.DataFrame(self._analyse(new.to_list()), _ANALYSIS))[
+                column
+            ]
 
+        if len(words) == 1 and (listed := words.to_list()[0]):
+            return pl.Series([self._analyse(listed)[column]], dtype=words.dtype)
         return words.list.eval(pl.element().map_batches(change, pl.String, is_elementwise=True))
 
-    def _analyse(self, words: pl.Series) -> pl.DataFrame:
-        listed = words.to_list()
+    def _analyse(self, listed: list[str]) -> dict[str, list[str]]:
         # A word holds no line break, and the space keeps two breaks from being taken for a repeat.
         plain = plain_form("\n ".join(listed)).split("\n ") if listed else []
         found = list(map(self._find, listed, plain))
-        columns = {"lemma": [lemma for _, lemma in found], "morphemes": list(starmap(_split, found))}
-        return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+        return {"lemma": [lemma for _, lemma in found], "morphemes": list(starmap(_split, found))}
 
     def _find(self, word: str, plain: str) -> tuple[str, str]:
         if found := self._words.get(word.replace(CAPITAL_I, "ı")) or self._plain.get(plain):
