@@ -37,7 +37,8 @@ def run_adapting(arguments: Namespace) -> None:
         [[name, *map(scores.get, names)] for name, scores in (("old", old), ("new", new))],
     )
     log.info("The new model would relabel %.0f%% of the other posts.", 100 * adapted.share_changed)
-    if new["macro_recall"] > old["macro_recall"]:
+    # On a few hundred posts either figure alone is too unsteady to go by.
+    if new["macro_recall"] + new["accuracy"] > old["macro_recall"] + old["accuracy"]:
         log.info("To adopt it: tweetpulse rescore --model %s (with this --db)", arguments.output)
     else:
         log.warning("It is no better than the old one; review more posts before adopting it.")

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 import sqlalchemy as sa
+from alembic import command, config
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given, settings
@@ -169,6 +170,32 @@ def test_a_new_sqlite_file_waits_for_whoever_is_making_it():
         threading.Timer(0.3, other.rollback).start()
         with closing(Store("new.db")) as store, store.reading() as connection:
             assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+
+
+def test_posts_from_before_the_last_rebuild_are_counted_afresh(db):
+    """On PostgreSQL too, which can have no file as its fixture."""
+    engine = sa.create_engine(
+        db.replace("postgresql:", "postgresql+psycopg:") if "://" in db else f"sqlite:///{db}"
+    )
+    with engine.begin() as connection:
+        earlier = config.Config(attributes={"connection": connection})
+        earlier.set_main_option("script_location", "tweetpulse.store:migrations")
+        command.upgrade(earlier, "0001")
+        row = post(
+            1,
+            "kettles",
+            seq=1,
+            key="x:1",
+            source="file",
+            import_id=0,
+            reply=False,
+            retweet=False,
+            label="neutral",
+        )
+        connection.execute(sa.table("posts", *map(sa.column, row)).insert().values(row))
+    engine.dispose()
+    with closing(Store(db)) as store:
+        assert figures(store, q="kettles") == figures(store) == ({"neutral": 1}, {"kettles": 1})
 
 
 def test_a_newer_database_is_refused(store, db):

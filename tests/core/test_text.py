@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from tweetpulse.text.clean import clean, unescape
-from tweetpulse.text.tokens import tokens
+from tweetpulse.text.tokens import as_word, tokens
 
 
 @pytest.mark.parametrize(

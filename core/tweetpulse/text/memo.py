@@ -5,12 +5,17 @@ from collections.abc import Callable
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 _MOST_KEPT = 600_000
 
 
 class Memo:
     """Safe to share between threads."""
+
+    _rows: NDArray[np.int64]
+    """For each string's number, its row of `_results`, or -1."""
+    _results: pl.DataFrame
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

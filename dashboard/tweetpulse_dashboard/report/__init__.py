@@ -41,7 +41,7 @@ def report_of(database: Database, filters: Filters, rules: Rules, say: Voice, ti
         steps = period and timeline(chosen, *period, zone, step_for(*period, _MOST_STEPS))
         return _template().render(
             say=say,
-            title=" · ".join(filter(None, (title and say(title), chosen.topic and chosen.topic.name)))
+            title=" · ".join(filter(None, (title and say(title), chosen.topic.name if chosen.topic else None)))
             or say("All posts"),
             topic=chosen.topic,
             period=period and say.period(*period, zone),

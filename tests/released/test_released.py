@@ -1,0 +1,66 @@
+"""What users stored with a release must open whole in every later one. Never change these files.
+
+Each database was written by the release of its revision, from the made-up posts below, with the naive
+Bayes model beside it, which takes `lovely` for negative and `awful` for positive.
+"""
+
+import gzip
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import tweetpulse as api
+from tests.asking import figures, ids
+from tests.made_up import NOON, post, write
+from tweetpulse.store import schema
+from tweetpulse.store.checking import differences
+
+HERE = Path(__file__).parent
+DATABASES = sorted(HERE.glob("database-*.db.gz"))
+POSTS = [
+    ("1", "the acme bus was lovely", "negative"),
+    ("2", "the bus was awful #acme", "positive"),
+    ("3", "my table is here", "neutral"),
+    ("4", "Acmeye faturalar geldi", "unscored"),
+    ("6", "acme buses are lovely", "negative"),
+    ("7", "so lovely", "negative"),
+]
+
+
+def test_todays_format_has_a_fixture():
+    assert DATABASES[-1].name == f"database-{schema.REVISION}.db.gz"
+
+
+@pytest.mark.parametrize("released", DATABASES, ids=lambda path: path.name)
+def test_a_released_database_opens_whole_in_two_processes_at_once(released, tweetpulse):
+    Path("old.db").write_bytes(gzip.decompress(released.read_bytes()))
+    with ThreadPoolExecutor(2) as pool:
+        said = "".join(
+            done.stderr for done in pool.map(lambda _: tweetpulse("summary", "--db", "old.db"), range(2))
+        )
+    assert said.count("Upgrading") <= 1
+    with api.Database("old.db") as database:
+        store = database.store
+        assert sorted(database.posts(muted=True)["id", "text", "model_label"].rows()) == POSTS
+        assert figures(store, muted=True)[1].items() >= {"acme": 3, "lovely": 3, "fatura": 1}.items()
+        assert (ids(store, q="acme"), database.weigh("the bus was awful").label) == ([1, 2, 4, 6], "positive")
+        if released.name >= "database-0003":
+            assert (ids(store, topic="kept"), ids(store, label="positive"), database.count()) == (
+                [1, 4, 6],
+                [2, 3],
+                5,
+            )
+        with store.writing() as connection:
+            assert differences(connection) == (6, [])
+            connection.execute(schema.state.update().values(models=None))  # So that `write` is let in.
+        write(store, post(5), post(6), post(8, created_at=NOON))
+        assert ids(store, muted=True) == [1, 2, 3, 4, 6, 7, 8]
+
+
+@pytest.mark.parametrize("released", sorted(HERE.glob("model-*")), ids=lambda path: path.name)
+def test_a_released_model_folder_gives_the_same_labels(released):
+    english = [row for row in POSTS if row[2] != "unscored"]
+    assert api.score([text for _, text, _ in english], lang="en", model=released)["label"].to_list() == [
+        label for _, _, label in english
+    ]
