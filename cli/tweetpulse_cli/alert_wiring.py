@@ -4,8 +4,8 @@ from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 
-from tweetpulse.alerts.incidents import Rules
 from tweetpulse.alerts.messages import Author
+from tweetpulse.alerts.rules import Rules
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.instants import zone_named
 from tweetpulse.store.database import Store

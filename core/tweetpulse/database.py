@@ -10,7 +10,8 @@ from typing import IO, TYPE_CHECKING, Self, TypedDict, Unpack
 import polars as pl
 
 from tweetpulse import exporting, instants
-from tweetpulse.alerts.incidents import Incident, Rules, incidents, watched_topics
+from tweetpulse.alerts.incidents import incidents, watched_topics
+from tweetpulse.alerts.rules import Incident, Rules
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.insights import posts as listing
 from tweetpulse.insights.audit import Audit, audit, review_queue

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from tweetpulse import instants
-from tweetpulse.alerts.incidents import Rules
+from tweetpulse.alerts.rules import Rules
 from tweetpulse.database import Database
 from tweetpulse_dashboard.sharing import Shared
 from tweetpulse_dashboard.uploads import Uploads

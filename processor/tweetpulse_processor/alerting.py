@@ -7,9 +7,10 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from tweetpulse import instants
-from tweetpulse.alerts.incidents import STEP, Rules, incidents, watched_topics
+from tweetpulse.alerts.incidents import incidents, watched_topics
 from tweetpulse.alerts.messages import Author, Message, headline, reason
 from tweetpulse.alerts.raised import raised, reconcile
+from tweetpulse.alerts.rules import STEP, Rules
 from tweetpulse.insights.status import status
 from tweetpulse.insights.window import Window
 from tweetpulse.instants import DAY, MINUTE, SECOND

@@ -1,5 +1,5 @@
 from tweetpulse import Database
-from tweetpulse.alerts.incidents import Rules
+from tweetpulse.alerts.rules import Rules
 from tweetpulse_dashboard.app import create_app
 from tweetpulse_dashboard.site import Site
 

@@ -11,8 +11,8 @@ from tests.fortnight import START, fortnight
 from tests.made_up import ANGRY, HAPPY, post, tweet, write
 from tests.services import eventually
 from tweetpulse import Database, instants
-from tweetpulse.alerts.incidents import Rules
 from tweetpulse.alerts.messages import Author
+from tweetpulse.alerts.rules import Rules
 from tweetpulse.insights.gaps import gaps
 from tweetpulse.insights.window import Window
 from tweetpulse.instants import DAY, HOUR, MINUTE

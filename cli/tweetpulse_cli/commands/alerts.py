@@ -1,8 +1,8 @@
 import logging
 from argparse import Namespace
 
-from tweetpulse.alerts.incidents import as_rows
 from tweetpulse.alerts.messages import headline, reason
+from tweetpulse.alerts.rules import as_rows
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.instants import to_iso
 from tweetpulse.wording import Voice

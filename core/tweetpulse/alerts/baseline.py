@@ -83,10 +83,9 @@ def by_day(
 
     Medians keep an earlier incident out of it. The same weekday counts alone once it has been seen twice.
     """
-    clock = pl.Series(ends).cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(zone.key)
-    earlier = np.stack(
-        [clock.dt.offset_by(f"-{days}d").dt.epoch("ms").to_numpy() for days in range(1, DAYS + 1)], axis=1
-    )
+    earlier = ends[:, None] - DAY * np.arange(DAYS + 1)
+    ahead = _ahead_of_utc(earlier, zone)
+    earlier = (earlier + ahead[:, :1] - ahead)[:, 1:]  # The same time on the clock, if that has been changed.
 
     def medians(slack: int) -> tuple[Numbers, Numbers]:
         since, until = earlier - length - slack, earlier + slack
@@ -113,6 +112,14 @@ def lately(counts: Counts, record: Record, ends: Times) -> Numbers:
         for back in (HOUR, 3 * HOUR)
     ]
     return np.asarray(np.fmax(*rates))
+
+
+def _ahead_of_utc(times: Times, zone: ZoneInfo) -> Times:
+    hours = np.arange(times.min() // HOUR, times.max() // HOUR + 1) if times.size else np.zeros(1, np.int64)
+    local = pl.Series(hours * HOUR).cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(zone.key)
+    return np.asarray(
+        (local.dt.replace_time_zone(None).dt.epoch("ms").to_numpy() - hours * HOUR)[times // HOUR - hours[0]]
+    )
 
 
 def _median(rows: Numbers, known: Numbers) -> Numbers:

@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 
 from tweetpulse import instants
-from tweetpulse.alerts.incidents import Incident, watched_topics
+from tweetpulse.alerts.incidents import watched_topics
+from tweetpulse.alerts.rules import Incident
 from tweetpulse.insights.chosen import Chosen
 from tweetpulse.insights.counts import label_counts
 from tweetpulse.insights.explain import Driver, explain

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import sqlalchemy as sa
 
-from tweetpulse.alerts.incidents import DOWN_AFTER, WINDOW, Incident
+from tweetpulse.alerts.rules import DOWN_AFTER, WINDOW, Incident
 from tweetpulse.insights.chosen import Chosen
 from tweetpulse.insights.gaps import covered_until, gaps
 from tweetpulse.insights.selection import Selection

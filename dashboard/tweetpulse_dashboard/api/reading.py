@@ -7,7 +7,7 @@ import msgspec
 import polars as pl
 from flask import Response, send_file
 
-from tweetpulse.alerts.incidents import as_rows
+from tweetpulse.alerts.rules import as_rows
 from tweetpulse.database import Filters
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.exporting import with_iso_times

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from dash import ClientsideFunction, Dash, Input, Output, State, html, set_props
 from plotly.io.json import to_json_plotly
 
-from tweetpulse.alerts.incidents import Incident, incidents, watched_topics
+from tweetpulse.alerts.incidents import incidents, watched_topics
+from tweetpulse.alerts.rules import Incident
 from tweetpulse.errors import TweetpulseError, Unavailable
 from tweetpulse.insights.periods import period_of
 from tweetpulse.insights.status import status

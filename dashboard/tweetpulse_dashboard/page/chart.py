@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from tweetpulse import instants
-from tweetpulse.alerts.incidents import Incident
 from tweetpulse.alerts.messages import headline, reason
+from tweetpulse.alerts.rules import Incident
 from tweetpulse.insights.counts import Timeline
 from tweetpulse.insights.gaps import Gap
 from tweetpulse.instants import DAY, MINUTE

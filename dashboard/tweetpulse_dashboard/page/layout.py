@@ -180,8 +180,9 @@ def _topics(say: Voice) -> html.Div:
     form = html.Form(fields, id="topic-form", **data(done=say("Saved. The topic has {posts} posts.")))
     return html.Div(
         [
-            html.Div([card("editor-card", say("Add or change a topic"), form), html.Div(id="topic-list")]),
+            card("editor-card", say("Add or change a topic"), form),
             card("preview-card", say("Preview"), html.Div(id="topic-preview")),
+            html.Div(id="topic-list"),
         ],
         className="pane topics",
     )

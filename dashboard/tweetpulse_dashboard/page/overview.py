@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from dash import html
 
 from tweetpulse import instants
-from tweetpulse.alerts.incidents import WINDOW, Incident
 from tweetpulse.alerts.messages import headline, reason
+from tweetpulse.alerts.rules import WINDOW, Incident
 from tweetpulse.insights.chosen import Chosen
-from tweetpulse.insights.counts import label_counts, timeline
+from tweetpulse.insights.counts import label_counts, step_for, timeline
 from tweetpulse.insights.gaps import gaps
 from tweetpulse.insights.intervals import LEAST_POSTS, net_margin, share_interval
 from tweetpulse.insights.periods import net_change, period_of, periods
@@ -42,7 +42,10 @@ def overview(connection: sa.Connection, view: View, found: Sequence[Incident], n
             else say("No posts yet.")
         )
         return parts | {"chart": chart.blank(why), "chart-note": None}
-    steps, down = timeline(chosen, *period, view.zone), gaps(chosen, now)
+    steps, down = (
+        timeline(chosen, *period, view.zone, step_for(*period, _steps_for(counts))),
+        gaps(chosen, now),
+    )
     remarks = [say("Per {step}", step=say.step(steps.step)), say("drag to zoom")]
     if outside := sum(counts.values()) - int(steps.rows["posts"].sum()):
         remarks[1] = say(
@@ -54,6 +57,11 @@ def overview(connection: sa.Connection, view: View, found: Sequence[Incident], n
         "chart": chart.over_time(steps, labels, period, down, found, view),
         "chart-note": " · ".join(remarks),
     }
+
+
+def _steps_for(counts: Mapping[str, int]) -> int:
+    """Fewer steps for fewer posts, so that most have enough for the tone line."""
+    return min(110, max(30, sum(counts.values()) // 15))
 
 
 def _net(chosen: Chosen, counts: Mapping[str, int], view: View) -> list[Any]:
@@ -91,7 +99,9 @@ def _shares(counts: Mapping[str, int], labels: Sequence[str], view: View) -> lis
         inside = [
             tag(label, say),
             html.Strong(say.percent(100 * counts[label] / scored) if scored else "–"),
-            html.Span(say.counted(counts[label], "post") + margin, className="note"),
+            html.Span(
+                [say.counted(counts[label], "post"), html.Span(margin, className="margin")], className="note"
+            ),
         ]
         interval = say("95% interval: {range}", range=say.between(say.percent(low), say.percent(high)))
         return figure(inside, counts[label], view.behind(label=label), className=label, title=interval)

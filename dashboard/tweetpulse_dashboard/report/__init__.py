@@ -7,8 +7,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from tweetpulse import instants
-from tweetpulse.alerts.incidents import Rules, incidents, watched_topics
+from tweetpulse.alerts.incidents import incidents, watched_topics
 from tweetpulse.alerts.messages import driver_name, headline, reason
+from tweetpulse.alerts.rules import Rules
 from tweetpulse.database import Database, Filters
 from tweetpulse.insights.audit import audit
 from tweetpulse.insights.chosen import Chosen
@@ -41,7 +42,9 @@ def report_of(database: Database, filters: Filters, rules: Rules, say: Voice, ti
         steps = period and timeline(chosen, *period, zone, step_for(*period, _MOST_STEPS))
         return _template().render(
             say=say,
-            title=" · ".join(filter(None, (title and say(title), chosen.topic.name if chosen.topic else None)))
+            title=" · ".join(
+                filter(None, (title and say(title), chosen.topic.name if chosen.topic else None))
+            )
             or say("All posts"),
             topic=chosen.topic,
             period=period and say.period(*period, zone),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from tweetpulse import instants
-from tweetpulse.alerts.incidents import Incident
+from tweetpulse.alerts.rules import Incident
 from tweetpulse.insights.counts import Timeline
 from tweetpulse.insights.gaps import Gap
 from tweetpulse.labels import LABELS
