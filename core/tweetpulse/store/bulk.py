@@ -71,11 +71,11 @@ def among(
     connection: sa.Connection, column: sa.ColumnElement[Any], values: Sequence[Any]
 ) -> sa.ColumnElement[bool]:
     """`column IN values` with one parameter, however many values there are."""
-    listed = msgspec.json.encode(values).decode()
     if on_sqlite(connection):
+        listed = msgspec.json.encode(values).decode()
         return column.in_(sa.select(sa.func.json_each(listed).table_valued("value").c.value))
-    elements = sa.func.json_array_elements_text(sa.cast(sa.literal(listed), postgresql.JSON))
-    return column == sa.any_(sa.func.array(sa.select(sa.cast(elements, column.type)).scalar_subquery()))
+    # PostgreSQL hashes an array only if its planner can see it. Otherwise a scan searches it for every row.
+    return column == sa.any_(sa.literal(list(values), postgresql.ARRAY(column.type)))
 
 
 def select(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> pl.DataFrame:
