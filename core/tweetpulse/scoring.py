@@ -1,6 +1,7 @@
 """The Python API for scoring texts, with no database."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,8 @@ from tweetpulse.labels import SCORED
 from tweetpulse.model.folder import ModelFolder, default_models, shipped_model
 from tweetpulse.model.scorer import Scorer
 
-_TEXTS_AT_ONCE = 10_000
+_TEXTS_AT_ONCE = 3000
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,8 @@ def score(
         .to_frame()
         .with_columns(lang=pl.when(present).then(pl.lit(lang, pl.String)).otherwise(pl.lit("xx")))
     )
-    parts = [_scorer(str(model)).score(part) for part in posts.iter_slices(_TEXTS_AT_ONCE)] or [
-        _scorer(str(model)).score(posts)
-    ]
+    with ThreadPoolExecutor(min(_MOST_THREADS, pl.thread_pool_size())) as pool:
+        parts = list(pool.map(_scorer(str(model)).score, list(posts.iter_slices(_TEXTS_AT_ONCE)) or [posts]))
     return pl.concat(parts).select(pl.when(present).then("lang").alias("lang"), "label", *SCORED)
 
 

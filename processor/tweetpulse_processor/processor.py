@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
 _MOST_IN_HAND = 3
+_BACKLOG_POSTS = 500
 _BEAT_EVERY = instants.SECOND
 _IDLE_BEAT_EVERY = 3 * instants.SECOND
 
@@ -90,7 +91,10 @@ def process(
                 using = scorer  # The writer's thread may replace it meanwhile.
                 scored = scoring.submit(for_writing, delivery.batch.posts, using)
                 in_hand.append(writing.submit(write, delivery, scored.result, using))
-            if in_hand and (not delivery or len(in_hand) == _MOST_IN_HAND):
+            elif not in_hand:
+                beat(every=_IDLE_BEAT_EVERY)
+            keeping = _ahead_of(delivery) if delivery else max(0, len(in_hand) - 1)
+            while len(in_hand) > keeping:
                 # A transformer can take a minute over a batch, and must not be taken for dead meanwhile.
                 while wait([in_hand[0]], _IDLE_BEAT_EVERY / instants.SECOND).not_done:
                     beat()
@@ -102,10 +106,16 @@ def process(
                     wait(in_hand)
                     in_hand, broken = deque(), False
                     subscription.rewind()
-            elif not in_hand:
-                beat(every=_IDLE_BEAT_EVERY)
             if until_drained and not in_hand and patience.trying(subscription.drained, beat):
                 break
     with suppress(Unavailable), store.writing() as connection:
         heartbeats.sign_off(connection, pace.id, pace.started_at)
     return handled
+
+
+def _ahead_of(delivery: Delivery) -> int:
+    """How many batches may still be in hand at the next poll.
+
+    A write costs much the same however few its posts, so a queue of small batches would only delay them.
+    """
+    return _MOST_IN_HAND - 1 if delivery.batch.posts.height >= _BACKLOG_POSTS else 0

@@ -1,5 +1,6 @@
 """Posts in, language, label and probabilities out."""
 
+import threading
 from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache
 
@@ -18,7 +19,7 @@ class Scorer:
     def __init__(self, models: Mapping[str, ModelFolder]) -> None:
         """A model is loaded when the first post in its language comes."""
         self._models = models
-        self._classifier = cache(lambda lang: Classifier(models[lang]))
+        self._loaded, self._loading = cache(lambda lang: Classifier(models[lang])), threading.Lock()
         self._identifier = LanguageIdentifier()
 
     @cached_property
@@ -62,6 +63,10 @@ class Scorer:
             if len(rows) and (lexicon := self._classifier(lang).lexicon):
                 lemmas = lemmas.scatter(rows, lexicon.lemmas(scored["text"].gather(rows)).list.join(" "))
         return lemmas
+
+    def _classifier(self, lang: str) -> Classifier:
+        with self._loading:
+            return self._loaded(lang)
 
 
 @lru_cache

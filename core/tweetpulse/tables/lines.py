@@ -14,7 +14,8 @@ _ENDLESS_LINE_CHARS = 10 * MAX_LINE_CHARS
 _BLOCK_BYTES = 2 * 1024 * 1024
 _LONG_ROW_BYTES = 800
 _BLOCK_LINES = 50_000
-_BLOCK_SECONDS = 1.0
+_BLOCK_SECONDS = 0.15
+"""The longest that a steady pipe's first line is held back."""
 
 
 class TextFile:

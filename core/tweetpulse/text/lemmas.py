@@ -4,6 +4,7 @@ A lemma keeps its negation: `seviyorum` is `sevmek`, and `sevmiyorum` is `sevmem
 """
 
 import re
+import threading
 from itertools import starmap
 from os.path import commonprefix
 
@@ -50,7 +51,7 @@ class Lexicon:
         self._groups_of_ending: dict[str, list[str]] = {}
         for form in sorted(endings, key=lambda form: GROUPS.index(form[0])):
             self._groups_of_ending.setdefault(form[1:], []).append(form[0])
-        self._known = Memo()
+        self._known, self._turn = Memo(), threading.Lock()
 
     def lemmas(self, texts: pl.Series) -> pl.Series:
         """The list of each text's lemmas. A tag counts as its word, and an unknown word stays as it is."""
@@ -75,7 +76,10 @@ class Lexicon:
 
         if len(words) == 1 and (listed := words.to_list()[0]):
             return pl.Series([self._analyse(listed)[column]], dtype=words.dtype)
-        return words.list.eval(pl.element().map_batches(change, pl.String, is_elementwise=True))
+        with (
+            self._turn
+        ):  # Two callers' `change` could land on one of Polars' threads, and wait for each other.
+            return words.list.eval(pl.element().map_batches(change, pl.String, is_elementwise=True))
 
     def _analyse(self, listed: list[str]) -> dict[str, list[str]]:
         # A word holds no line break, and the space keeps two breaks from being taken for a repeat.
