@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tweetpulse
 from tests.made_up import HAPPY, NOON, TURKISH
 from tweetpulse.errors import TweetpulseError
 from tweetpulse.instants import HOUR
@@ -114,3 +115,9 @@ def test_a_text_alone_gets_the_tokens_and_the_language_it_gets_in_a_batch(classi
 @pytest.fixture(scope="module")
 def classifiers():
     return [Classifier(model) for model in (*default_models().values(), shipped_model("en", "accurate"))]
+
+
+def test_a_list_that_is_shared_among_threads_keeps_its_order_and_scores(scorer):
+    texts = Demo(NOON).between(NOON - 48 * HOUR, NOON).posts["text"].head(7000)
+    assert len(texts) == 7000
+    assert tweetpulse.score(texts).equals(score(scorer, *texts).drop("text"))

@@ -23,7 +23,7 @@ from tweetpulse.insights.window import Window
 from tweetpulse.instants import DAY, HOUR
 from tweetpulse.labels import LABELS
 from tweetpulse.model.folder import GRAPH, default_models
-from tweetpulse.store import cursors, ledger, schema
+from tweetpulse.store import bulk, cursors, ledger, schema
 from tweetpulse.store.checking import differences
 from tweetpulse.store.database import Store
 from tweetpulse.store.models import settle_models
@@ -212,3 +212,12 @@ def test_another_programs_database_is_left_alone(tmp_path):
     with pytest.raises(TweetpulseError, match="another program"):
         Store("blog.db")
     assert (tmp_path / "blog.db").read_bytes() == before
+
+
+def test_postgresql_can_hash_a_list_that_it_scans_for(postgresql):
+    """A list that is worked out by a subquery is searched from its start for every row."""
+    with Database(postgresql, create=True) as database, database.store.reading() as connection:
+        query = sa.select(schema.posts.c.seq).where(bulk.among(connection, schema.posts.c.text, ["a", "b"]))
+        compiled = query.compile(connection)
+        plan = connection.exec_driver_sql(f"EXPLAIN {compiled}", compiled.params).scalars().all()
+    assert "= ANY ('{a,b}'::text[])" in " ".join(plan)

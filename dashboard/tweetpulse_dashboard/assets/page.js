@@ -235,11 +235,12 @@
       if (document.hidden) return void (heardAt = Date.now());
       root.classList.toggle("disconnected", Date.now() - heardAt > OFFLINE_AFTER_MS && !root.classList.contains("busy"));
       // Dash drops an answer once the next request is out, so on a fixed beat a slow one would never show.
-      if (document.querySelector("._dash-loading-callback") && Date.now() - askedAt < GIVE_UP_AFTER_MS) return;
+      const waiting = document.querySelector("._dash-loading-callback");
+      if (Date.now() - askedAt < (waiting ? GIVE_UP_AFTER_MS : REFRESH_MS)) return;
       setStore("tick", (askedAt = Date.now()));
       if (++beats % SLOW_EVERY === 0) setStore("slow-tick", askedAt);
       if (document.querySelector("#upload-state progress")) askUpload();
-    }, REFRESH_MS);
+    }, REFRESH_MS / 10);
   }, 10);
 
   window.dash_clientside = {

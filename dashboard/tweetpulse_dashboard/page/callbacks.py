@@ -48,7 +48,7 @@ _SLOW: dict[str, tuple[str, Section]] = {
     "import": ("import-list", importing.import_list),
 }
 # While posts arrive, a reading stands for this many times as long as it took.
-_PATIENCE, _SLOW_PATIENCE = 5, 25
+_PATIENCE, _SLOW_PATIENCE = 4, 25
 
 
 class _Page:
