@@ -12,8 +12,8 @@ hand; a second Ctrl-C does not wait.
 
 Any option can also be a variable (`TWEETPULSE_KAFKA_TOPIC=brand`) or a line of `tweetpulse.toml` in the
 current folder (`kafka-topic = "brand"`). A flag beats a variable, which beats the file.
-An option that can be repeated is a list in the file, and has a line for each value in a variable. `--id`, `--all`, `--rebuild`
-and the choices of `forget` are taken from the command line only."""
+An option that can be repeated is a list in the file, and has a line for each value in a variable.
+`--id`, `--all`, `--rebuild` and the choices of `forget` are taken from the command line only."""
 
 
 def reference():
