@@ -4,8 +4,6 @@ import webbrowser
 from argparse import Namespace
 from contextlib import closing
 
-from tweetpulse_dashboard.uploads import MAX_UPLOAD_BYTES, Uploads
-
 from tweetpulse_cli.alert_wiring import rules_from
 from tweetpulse_cli.interrupts import stop_on_signal
 from tweetpulse_cli.page_importer import PageImporter
@@ -14,6 +12,7 @@ from tweetpulse_dashboard.app import create_app
 from tweetpulse_dashboard.listening import listen, url_of
 from tweetpulse_dashboard.serving import serve
 from tweetpulse_dashboard.site import Site
+from tweetpulse_dashboard.uploads import MAX_UPLOAD_BYTES, Uploads
 
 log = logging.getLogger(__name__)
 

@@ -39,7 +39,7 @@ class Memo:
                 self._results = (
                     pl.concat([self._results, results], rechunk=True) if self._results.width else results
                 )
-            return self._results[self._rows[codes]]
+            return self._results[pl.Series(self._rows[codes])]
 
     def _start(self) -> None:
         self._alive = pl.Series([""], dtype=pl.Categorical(pl.Categories.random()))
