@@ -12,7 +12,6 @@ from tweetpulse.insights.chosen import Chosen
 from tweetpulse.store import bulk, models, schema, topics
 
 Order = Literal["newest", "oldest", "engagement"]
-ORDERS: tuple[Order, ...] = ("newest", "oldest", "engagement")
 MOST_POSTS_A_PAGE = 1000
 _posts = schema.posts
 _decode = msgspec.json.Decoder(dict[str, str | None]).decode

@@ -70,9 +70,7 @@ class Rule(msgspec.Struct, gc=False):
 
 class Meta(msgspec.Struct, gc=False):
     newest_id: str | None = None
-    oldest_id: str | None = None
     next_token: str | None = None
-    result_count: int | None = None
 
 
 class Problem(msgspec.Struct, gc=False):
