@@ -8,6 +8,7 @@ import pytest
 from tests.made_up import ANGRY, FIRST_ID, HAPPY, TURKISH, archive, tweet
 from tests.services import free_port
 from tweetpulse.model.folder import SHIPPED
+from tweetpulse.store.database import Store
 
 
 def test_a_second_run_adds_nothing(tweetpulse, db, tmp_path):
@@ -84,7 +85,7 @@ def test_a_flag_beats_a_variable_which_beats_the_file(tweetpulse, monkeypatch):
         ("summary --db mysql://ann:hunter2@127.0.0.1/posts", "PostgreSQL URL"),
         ("summary --db postgresql://ann:a@hunter2@127.0.0.1:{closed}/posts", "%40"),
         ("summary --db absent.db", "no Tweetpulse database"),
-        ("summary --since yesterday", "ISO 8601"),
+        ("summary --db made.db --since yesterday", "ISO 8601"),
         ("ingest good.csv --kafka 127.0.0.1:{closed}", "broker is running"),
         ("process --kafka 127.0.0.1:{closed}", "broker is running"),
     ],
@@ -96,6 +97,7 @@ def test_a_failure_is_one_sentence_without_secrets(tweetpulse, command, cause):
         "good.csv": f"text\n{HAPPY}\n",
     }.items():
         Path(name).write_text(content)
+    Store("made.db").close()
     with socket.create_server(("127.0.0.1", 0)) as busy:
         done = tweetpulse(*command.format(busy=busy.getsockname()[1], closed=free_port()).split(), status=1)
     (sentence,) = done.stderr.splitlines()

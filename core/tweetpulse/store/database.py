@@ -81,7 +81,9 @@ class Store:
         except (DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
             original, driver = getattr(error, "orig", error), self._engine.dialect.loaded_dbapi
             cause = str(original).partition("\n")[0][:300]
-            remedy = "its folder can be written and has room" if self._sqlite else "the server is running"
+            remedy = (
+                "its folder exists, is writable and has room" if self._sqlite else "the server is running"
+            )
             raise Unavailable(
                 f"Cannot use the database {self.name} ({cause}); check --db, and that {remedy}.",
                 passing=isinstance(
