@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import tweetpulse
@@ -103,6 +103,7 @@ PIECES = [
 
 
 @given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), min_size=2, max_size=4))
+@example(["'", "", "'", "hello"])
 def test_a_text_alone_gets_the_tokens_and_the_language_it_gets_in_a_batch(classifiers, texts):
     for encoder in (classifier.encoder for classifier in classifiers):
         alone = [encoder.encode(pl.Series([text])).ids.tolist() for text in texts]

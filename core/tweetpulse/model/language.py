@@ -16,6 +16,7 @@ FEATURE_BITS = 17
 SHIPPED_WEIGHTS = SHIPPED / "languages.npy"
 
 _GRAM_BYTES = (2, 4, 6)
+_PADDING = max(_GRAM_BYTES) - 2
 _MAX_CHARS = 280
 # X's tags for posts of only links, mentions, tags or emoji, and spreadsheets' words for nothing.
 _NOT_LANGUAGES = ["und", "zxx", "art", "qam", "qct", "qht", "qme", "qst", "nan", "na", "unk"]
@@ -37,17 +38,19 @@ def features(texts: pl.Series) -> tuple[list[NDArray[np.intp]], NDArray[np.intp]
             .str.replace_all(rf"^rt |{LINK}|[@#]\w+", " ")
             .str.extract_all(r"[\p{L}']+")
         )
-        # The NUL bytes keep any gram from reaching into the next text.
-        return " " + words.list.join(" ") + (" " + "\0" * (max(_GRAM_BYTES) - 2))
+        return " " + words.list.join(" ") + (" " + "\0" * _PADDING)
 
     padded = list(map(str.encode, transformed(texts, letters).to_list()))
     sizes, data = np.fromiter(map(len, padded), np.intp), b"".join(padded) + b" " + bytes(8)
     windows = np.ndarray((int(sizes.sum()),), "<u8", data, strides=(1,)).copy()
+    ends = np.cumsum(sizes)
+    for back in range(1, _PADDING + 1):  # A gram that starts in the padding must not read the next text.
+        windows[ends - back] = ord(" ") << 8 * back
     hashed = []
     for size in _GRAM_BYTES:
         grams = (windows << np.uint64(64 - 8 * size) >> np.uint64(64 - 8 * size)) + np.uint64(size << 56)
         hashed.append((grams * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - FEATURE_BITS)).view(np.intp))
-    return hashed, np.cumsum(sizes) - sizes
+    return hashed, ends - sizes
 
 
 class LanguageIdentifier:
