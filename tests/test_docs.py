@@ -72,7 +72,7 @@ def test_the_manuals_commands_run(
     nowhere = f"://127.0.0.1:{free_port()}"
     settings = {"X_URL": "http" + nowhere, "MASTODON_URL": "http" + nowhere, "BLUESKY_URL": "ws" + nowhere}
     settings |= {
-        "X_BEARER_TOKEN": "made-up",
+        "X_BEARER_TOKEN": "made-up" if page.stem == "live" else "",  # `doctor` would try it.
         "ALERT_URL": hook.url,
         "KAFKA_TOPIC": topic,
         "PORT": "0",
