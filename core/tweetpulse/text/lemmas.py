@@ -76,9 +76,8 @@ class Lexicon:
 
         if len(words) == 1 and (listed := words.to_list()[0]):
             return pl.Series([self._analyse(listed)[column]], dtype=words.dtype)
-        with (
-            self._turn
-        ):  # Two callers' `change` could land on one of Polars' threads, and wait for each other.
+        # Two callers' `change` could land on one of Polars' threads, and wait for each other.
+        with self._turn:
             return words.list.eval(pl.element().map_batches(change, pl.String, is_elementwise=True))
 
     def _analyse(self, listed: list[str]) -> dict[str, list[str]]:
